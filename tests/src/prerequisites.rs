@@ -1,0 +1,75 @@
+//! Where the programs that tests need are, and how to get a missing one.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::Dialect;
+
+const FETCH: &str = "cargo xtask fetch";
+
+/// The folder of the running cargo profile, such as `target/debug`.
+fn profile_dir() -> PathBuf {
+    let executable = env::current_exe().expect("the path of this executable");
+    let folder = executable.ancestors().skip(1).find(|folder| !folder.ends_with("deps"));
+    folder.expect("an executable built by cargo").to_owned()
+}
+
+/// Cargo's target folder, wherever it was configured to be.
+pub fn target_dir() -> PathBuf {
+    profile_dir().parent().expect("an executable built by cargo").to_owned()
+}
+
+/// Where `cargo xtask fetch` installs the packages of `tests/package.json`.
+pub fn tools_dir() -> PathBuf {
+    target_dir().join("test-tools")
+}
+
+/// The `ocmcp` built in the running profile.
+pub fn ocmcp() -> PathBuf {
+    existing(profile_dir().join("ocmcp"), "The ocmcp binary", "cargo xtask test")
+}
+
+/// Where the pinned OpenCode of a dialect is once fetched.
+pub fn opencode_path(dialect: Dialect) -> PathBuf {
+    let system = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
+    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let package = dialect.pick("opencode", "@opencode/cli");
+    tools_dir().join(format!("node_modules/{package}-{system}-{processor}/bin/opencode"))
+}
+
+/// The pinned OpenCode of a dialect, with the programs that it runs.
+pub fn opencode(dialect: Dialect) -> PathBuf {
+    git();
+    on_path("rg", "ripgrep");
+    existing(opencode_path(dialect), &format!("OpenCode {dialect}"), FETCH)
+}
+
+/// A folder from which Node can import the official MCP client.
+pub fn typescript_client_dir() -> PathBuf {
+    let package = tools_dir().join("node_modules/@modelcontextprotocol/client");
+    existing(package, "The TypeScript MCP client", FETCH);
+    tools_dir()
+}
+
+pub fn git() -> PathBuf {
+    on_path("git", "git")
+}
+
+pub fn node() -> PathBuf {
+    on_path("node", "nodejs")
+}
+
+fn existing(path: PathBuf, what: &str, command: &str) -> PathBuf {
+    assert!(path.exists(), "{what} is missing at {}. Run `{command}`.", path.display());
+    path
+}
+
+fn on_path(program: &str, package: &str) -> PathBuf {
+    let installer = if cfg!(target_os = "macos") { "brew" } else { "apt-get" };
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .map(|folder| folder.join(program))
+        .find(|path| Path::is_file(path))
+        .unwrap_or_else(|| {
+            panic!("`{program}` is not on PATH. Run `{installer} install {package}`.")
+        })
+}
