@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use crate::cleanup::scratch_dir;
 use crate::home::write_with_folders;
+use crate::host::release_from_shared_host;
 use crate::{Output, prerequisites};
 
 pub struct Project {
@@ -96,5 +97,13 @@ impl Project {
 impl Default for Project {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        if !std::thread::panicking() && self.path.exists() {
+            release_from_shared_host(&self.path);
+        }
     }
 }

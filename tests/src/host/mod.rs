@@ -3,6 +3,8 @@
 mod api;
 mod settings;
 
+use std::cell::Cell;
+use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -14,6 +16,18 @@ use crate::background::{listen, lock};
 use crate::process::{Capture, Process};
 use crate::wait::{PATIENCE, holds_within};
 use crate::{DEFAULT_REPLY, Dialect, Home, Project, prerequisites};
+
+thread_local! {
+    /// The shared 1.x host, if the test on this thread asked for it.
+    static SHARED_V1_IN_USE: Cell<Option<&'static Host>> = const { Cell::new(None) };
+}
+
+/// 1.x keeps about 50 MB for each directory, which a whole test run would pile up to gigabytes.
+pub(crate) fn release_from_shared_host(directory: &Path) {
+    if let Some(host) = SHARED_V1_IN_USE.get() {
+        host.api(directory).send("POST", "/instance/dispose", None);
+    }
+}
 
 pub struct Host {
     // First, so that the process ends before its home is removed.
@@ -28,11 +42,15 @@ impl Host {
     /// This process's one warm host of a dialect. Tests must not kill or reconfigure it.
     pub fn shared(dialect: Dialect) -> &'static Self {
         static HOSTS: [OnceLock<Host>; 2] = [OnceLock::new(), OnceLock::new()];
-        HOSTS[dialect.pick(0, 1)].get_or_init(|| {
+        let host = HOSTS[dialect.pick(0, 1)].get_or_init(|| {
             let host = Self::start(dialect);
             host.warm_up();
             host
-        })
+        });
+        if dialect == Dialect::V1 {
+            SHARED_V1_IN_USE.set(Some(host));
+        }
+        host
     }
 
     /// A cold host for one test, killed when dropped.
