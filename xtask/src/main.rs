@@ -1,1 +1,36 @@
-fn main() {}
+//! Maintainers' commands, run as `cargo xtask`.
+
+mod test;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Download the pinned OpenCode hosts and MCP client into the target folder
+    Fetch,
+    /// Fetch what the tests need, build ocmcp and run every test
+    Test {
+        /// Passed to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Fetch => test::fetch(),
+        // Clap swallows a leading `--`, which cargo needs to see.
+        Task::Test { .. } => test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),
+    }
+}
+
+/// Asked at run time, since checkouts that share a target folder also share this binary.
+fn workspace_root() -> PathBuf {
+    let package =
+        std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&package).parent().expect("xtask lies in the workspace").to_owned()
+}
