@@ -21,6 +21,8 @@ pub struct ProxiedRequest {
     /// Without the query.
     pub path: String,
     pub query: String,
+    /// From its `x-opencode-directory` header.
+    pub directory: Option<String>,
     /// Null unless it is JSON.
     pub body: Value,
 }
@@ -133,7 +135,11 @@ impl ProxiedRequest {
         let (method, target) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let body = serde_json::from_slice(body).unwrap_or_default();
-        Self { method: method.into(), path: path.into(), query: query.into(), body }
+        let directory = head.lines().find_map(|line| line.strip_prefix("x-opencode-directory: "));
+        let directory = directory.map(|encoded| {
+            percent_encoding::percent_decode_str(encoded).decode_utf8_lossy().into()
+        });
+        Self { method: method.into(), path: path.into(), query: query.into(), directory, body }
     }
 
     fn matches(&self, method: &str, path_end: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Maintainers' commands, run as `cargo xtask`.
 
+mod codegen;
 mod test;
 
 use std::ffi::OsString;
@@ -10,6 +11,12 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
+    /// Write the schemas and reference pages that follow from the specs
+    Codegen {
+        /// Write nothing, and fail if a file is out of date
+        #[arg(long)]
+        check: bool,
+    },
     /// Download the pinned OpenCode hosts and MCP client into the target folder
     Fetch,
     /// Fetch what the tests need, build ocmcp and run every test
@@ -22,6 +29,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Codegen { check } => codegen::run(&workspace_root(), check),
         Task::Fetch => test::fetch(),
         // Clap swallows a leading `--`, which cargo needs to see.
         Task::Test { .. } => test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),

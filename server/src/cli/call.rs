@@ -1,0 +1,105 @@
+//! `ocmcp call`: any tool from a shell, through the same dispatch. Results are not cut.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    sync::Arc,
+    time::Duration,
+};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+
+use crate::{
+    app::App,
+    error::{Code, Result},
+    jobs::Job,
+    tools::{Call, Reply, dispatch},
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The tool's name; `find_tools` lists them
+    tool: String,
+    /// Its arguments as a JSON object, or `-` to read them from standard input
+    #[arg(default_value = "{}")]
+    json: String,
+}
+
+pub async fn run(app: &Arc<App>, options: Options) -> Result<ExitCode> {
+    let args = parse(&text_or_input(options.json).await?)?;
+    let call = Call::new(app, &Arc::default());
+    let code = print(
+        with_progress(&call, dispatch(&call, &options.tool, args))
+            .await
+            .unwrap_or_else(Reply::from),
+    );
+    see_jobs_through(app).await?;
+    Ok(code)
+}
+
+/// The text itself, or for `-` all of standard input.
+pub async fn text_or_input(text: String) -> Result<String> {
+    if text != "-" {
+        return Ok(text);
+    }
+    crate::blocking(|| io::read_to_string(io::stdin()))
+        .await
+        .map_err(|error| Code::InvalidArgument.error(format!("Standard input: {error}.")))
+}
+
+pub fn parse(json: &str) -> Result<Value> {
+    serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
+        Code::InvalidArgument
+            .error(format!("The arguments are not JSON: {error}."))
+            .next(r#"Write them like '{"prompt": "Fix the test"}'."#)
+    })
+}
+
+/// Shows what the call is doing, on a terminal only.
+pub async fn with_progress<T>(call: &Call, work: impl Future<Output = T>) -> T {
+    let spinner = ProgressBar::new_spinner().with_style(
+        ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("a valid template"),
+    );
+    let mut ticks = tokio::time::interval_at(
+        tokio::time::Instant::now() + Duration::from_millis(200),
+        Duration::from_millis(100),
+    );
+    tokio::pin!(work);
+    loop {
+        tokio::select! {
+            done = &mut work => {
+                spinner.finish_and_clear();
+                return done;
+            }
+            _ = ticks.tick() => {
+                spinner.set_message(call.progress.borrow().clone());
+                spinner.tick();
+            }
+        }
+    }
+}
+
+pub fn print(reply: Reply) -> ExitCode {
+    let (text, code) = match reply {
+        Reply::Text(text) => (text, ExitCode::SUCCESS),
+        Reply::Json(value) => (format!("{value:#}"), ExitCode::SUCCESS),
+        Reply::Failure(value) => (format!("{value:#}"), ExitCode::FAILURE),
+        Reply::Task(_) | Reply::Ask(_) => unreachable!("a plain call takes neither"),
+    };
+    // A reader such as `head` may have left.
+    _ = writeln!(io::stdout(), "{}", text.strip_suffix('\n').unwrap_or(&text));
+    code
+}
+
+/// An OpenCode that we started ends with us, so we stay while it has work. Other processes can
+/// follow, answer and cancel the jobs meanwhile.
+async fn see_jobs_through(app: &App) -> Result<()> {
+    let Some(jobs) = app.jobs_if_open() else { return Ok(()) };
+    let ids = jobs.dependent();
+    if !ids.is_empty() {
+        eprintln!("ocmcp: staying until {} has ended; Ctrl-C stops it.", ids.join(", "));
+        jobs.wait(&ids, Duration::MAX, |jobs| jobs.iter().all(Job::has_ended)).await?;
+    }
+    Ok(())
+}

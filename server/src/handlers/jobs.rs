@@ -1,0 +1,55 @@
+//! Listing, reading, cancelling and answering jobs.
+
+use super::{
+    prelude::*,
+    waiting::{job_meant, wait_for},
+};
+use crate::{jobs::Job, stamps, tools::Person};
+
+const LONGEST_WAIT_SECONDS: f64 = 3600.0;
+
+#[handler]
+async fn opencode_job_list(call: &Call, args: args::OpencodeJobList) -> Result<Reply> {
+    let jobs: Value =
+        call.app.jobs().await?.list(args.limit).await?.iter().map(Job::summary).collect();
+    Ok(Reply::Json(Value::from_iter([(crate::opencode::shaping::text(&json!(args.under)), jobs)])))
+}
+
+#[handler]
+async fn opencode_job_get(call: &Call, args: args::OpencodeJobGet) -> Result<Reply> {
+    let id =
+        job_meant(call, args.job_id, args.session_id.as_deref(), None, args.directory.as_deref())
+            .await?;
+    let seconds = args.deadline.map_or(0.0, |deadline| (deadline - stamps::now() as f64) / 1000.0);
+    Ok(Reply::from(&wait_for(call, id, seconds.clamp(0.0, LONGEST_WAIT_SECONDS)).await?))
+}
+
+#[handler]
+async fn opencode_job_cancel(call: &Call, args: args::OpencodeJobCancel) -> Result<Reply> {
+    Ok(Reply::Json(call.app.jobs().await?.cancel(&args.job_id).await?.view()))
+}
+
+#[handler]
+async fn opencode_job_input(call: &Call, args: args::OpencodeJobInput) -> Result<Reply> {
+    let jobs = call.app.jobs().await?;
+    let responses = match (args.responses.filter(|responses| !responses.is_empty()), &call.person) {
+        (Some(given), _) => serde_json::from_value(given.into())
+            .map_err(|error| Code::InvalidArgument.error(error))?,
+        (None, Person::Answered(responses)) => responses.clone(),
+        (None, Person::Reachable) => {
+            let job = jobs.get(&args.job_id).await?;
+            return Ok(if job.inputs.is_empty() {
+                Reply::from(&job)
+            } else {
+                Reply::Ask(job.inputs)
+            });
+        }
+        (None, Person::OutOfReach) => {
+            let why = "This client cannot put a form to the person.";
+            return Err(Code::InvalidArgument
+                .error(why)
+                .next("Ask them yourself, and pass `responses`."));
+        }
+    };
+    Ok(Reply::Json(jobs.answer(&args.job_id, responses).await?.view()))
+}

@@ -1,0 +1,113 @@
+//! Picks up turns that this process did not send: those of a process that has gone, and those
+//! that someone started without a job. Nothing here ever sends a prompt.
+
+use std::sync::Arc;
+
+use super::{Job, Jobs, Outcome, Run, Status, run::abandoned};
+use crate::{
+    error::{Code, Result},
+    opencode::{
+        Site,
+        records::Message,
+        turn::{End, TIME_TO_START, Turn},
+    },
+    stamps,
+};
+
+impl Jobs {
+    pub(super) fn recover(self: &Arc<Self>, job: Job, dead_owner: &str) -> Result<Job> {
+        let Some(host) = self.routing.hosts.with_key(&job.host) else {
+            return Ok(Job { status: Status::Unknown, ..job });
+        };
+        let mut runs = self.runs.lock();
+        if !self.take_over(&job.id, dead_owner)? {
+            return Ok(Job { is_stale: true, ..job });
+        }
+        let directory = job.directory.clone();
+        let resume = |run: Arc<Run>| async move {
+            let site = Site::open(&host, &directory).await;
+            let site = site.map_err(|error| {
+                Code::HostLost.error(format!("The job's OpenCode was lost. {}", error.message))
+            })?;
+            // A host of the dead process's own has gone with it.
+            watch(&run, &site, !site.is_ours() && is_recent(run.job().updated_at)).await
+        };
+        Ok(self.drive(&mut runs, Job { is_stale: true, ..job }, resume).job())
+    }
+
+    /// The id of the job for a session's prompt, by default its latest. One is made if there is none.
+    pub async fn of_turn(
+        self: &Arc<Self>,
+        site: &Site,
+        session: &str,
+        prompt: Option<&str>,
+    ) -> Result<String> {
+        let known = self.of_session(session)?;
+        if let Some(unfinished) =
+            known.iter().find(|job| !job.has_ended()).filter(|_| prompt.is_none())
+        {
+            return Ok(unfinished.id.clone());
+        }
+        let job_for = |prompt: &str| {
+            known
+                .iter()
+                .find(|job| job.message_id.as_deref() == Some(prompt))
+                .map(|job| job.id.clone())
+        };
+        if let Some(id) = prompt.and_then(job_for) {
+            return Ok(id);
+        }
+        let is_wanted =
+            |message: &Message| message.role == "user" && prompt.is_none_or(|id| id == message.id);
+        let message = site.messages_from(session, is_wanted).await?.into_iter().next();
+        let stored = message.as_ref().and_then(|message| job_for(&message.id));
+        // A later job may have failed before its prompt was stored.
+        let newest = known
+            .first()
+            .filter(|_| prompt.is_none() && (stored.is_some() || message.is_none()))
+            .map(|job| job.id.clone());
+        if let Some(id) = newest.or(stored) {
+            return Ok(id);
+        }
+        let message = message.ok_or_else(|| {
+            Code::NotFound
+                .error(format!("The session {session} has no such prompt."))
+                .next("Send one first.")
+        })?;
+        let (session_id, message_id) = (Some(session.into()), Some(message.id));
+        let job = Job {
+            session_id,
+            message_id,
+            status: Status::Running,
+            is_stale: true,
+            ..Job::new(site, None)
+        };
+        let site = site.clone();
+        Ok(self
+            .start(job, |run| async move { watch(&run, &site, is_recent(message.created)).await })?
+            .id
+            .clone())
+    }
+}
+
+async fn watch(run: &Run, site: &Site, may_yet_start: bool) -> Result<Outcome> {
+    let job = run.job();
+    let (Some(session), Some(prompt)) = (&job.session_id, &job.message_id) else {
+        return Err(Code::TurnIncomplete
+            .error("ocmcp ended before it had sent this job's prompt.")
+            .next("Start the task again."));
+    };
+    run.attend(site);
+    let mut turn = Turn::open(site, session, prompt, false).await?;
+    turn.catch_up(may_yet_start);
+    if job.is_delegation {
+        // Nothing guards the worker any more, or can vouch for what it did.
+        return Ok(Outcome { end: End::Failed(abandoned()), ..turn.stop().await.into() });
+    }
+    Ok(run.follow(turn).await.into())
+}
+
+/// An older prompt has started, or never will.
+fn is_recent(sent_at: i64) -> bool {
+    stamps::now() - sent_at < TIME_TO_START.as_millis() as i64
+}

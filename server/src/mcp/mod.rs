@@ -1,0 +1,163 @@
+//! The Model Context Protocol on top of the tools, for both protocol eras.
+
+mod forms;
+mod prompts;
+mod resources;
+pub mod stdio;
+mod tasks;
+mod tools;
+
+use std::sync::Arc;
+
+use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
+use serde_json::{Value, json};
+
+use crate::{
+    app::App,
+    error::{Code, Error},
+    routing::Client,
+    tools::Call,
+};
+
+/// The lists are fixed at start-up.
+const LISTS_HOLD_MS: u64 = 3_600_000;
+
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+
+/// Serves one client.
+pub struct Server {
+    app: Arc<App>,
+    client: Arc<Client>,
+}
+
+impl Server {
+    fn call(&self) -> Call {
+        Call::new(&self.app, &self.client)
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_prompts()
+            .enable_resources()
+            .enable_completions()
+            .enable_tasks();
+        ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new("ocmcp", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.app.surface.instructions())
+    }
+
+    async fn list_tools(&self, _: Page, _: Context) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.app.surface.listed.iter().map(|tool| self.describe(tool)).collect();
+        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(LISTS_HOLD_MS))
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.app.surface.callable(name).ok().map(|tool| self.describe(tool))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        context
+            .ct
+            .run_until_cancelled(self.run_tool(request, &context))
+            .await
+            .unwrap_or_else(|| Err(ErrorData::internal_error("cancelled", None)))
+    }
+
+    async fn list_prompts(&self, _: Page, _: Context) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::list()).with_ttl_ms(LISTS_HOLD_MS))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        Ok(prompts::get(&request.name, &request.arguments.unwrap_or_default().into())?.into())
+    }
+
+    async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(self.resources(false)).with_ttl_ms(LISTS_HOLD_MS))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Page,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(self.resources(true))
+            .with_ttl_ms(LISTS_HOLD_MS))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Ok(self.read(&request.uri).await?.into())
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        _: Context,
+    ) -> Result<CompleteResult, ErrorData> {
+        Ok(self.completions(request).await)
+    }
+
+    async fn get_task(
+        &self,
+        request: GetTaskParams,
+        context: Context,
+    ) -> Result<GetTaskResult, ErrorData> {
+        Ok(self.task(&request.task_id, &context).await?)
+    }
+
+    async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Result<(), ErrorData> {
+        self.app.surface.allows("opencode_job_input")?;
+        self.app
+            .jobs()
+            .await?
+            .answer(&request.task_id, forms::responses(&request.input_responses))
+            .await?;
+        Ok(())
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Result<(), ErrorData> {
+        self.app.surface.allows("opencode_job_cancel")?;
+        self.app.jobs().await?.cancel(&request.task_id).await?;
+        Ok(())
+    }
+}
+
+/// Outside tool calls, the protocol has only its own errors.
+impl From<Error> for ErrorData {
+    fn from(error: Error) -> Self {
+        let (message, data) = (error.to_string(), Some(json!({ "code": error.code })));
+        match error.code {
+            Code::NotFound
+            | Code::SessionNotFound
+            | Code::CwdNotExists
+            | Code::WorkspaceNotRegistered => Self::resource_not_found(message, data),
+            Code::InvalidArgument
+            | Code::JobNotFound
+            | Code::RequestNotPending
+            | Code::Conflict
+            | Code::ToolDisabled
+            | Code::UnknownTool => Self::invalid_params(message, data),
+            _ => Self::internal_error(message, data),
+        }
+    }
+}
+
+/// rmcp's types cannot be written as literals, so we write them in their wire form.
+fn from_wire<T: serde::de::DeserializeOwned>(wire: Value) -> T {
+    serde_json::from_value(wire).expect("written to the protocol's schema")
+}

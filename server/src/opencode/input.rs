@@ -1,0 +1,250 @@
+//! Permission requests and questions, and the answers to them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{Dialect, Site, shaping::text};
+use crate::{
+    error::{Code, Error, Result},
+    spec::routes,
+};
+
+/// Something that a session waits for.
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    pub id: String,
+    pub session_id: String,
+    #[serde(flatten)]
+    pub request: Request,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Request {
+    Permission {
+        permission: String,
+        patterns: Vec<String>,
+        /// What `always` would approve.
+        #[serde(default)]
+        always: Vec<String>,
+    },
+    Question {
+        questions: Vec<Question>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+pub struct Question {
+    pub key: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub question: String,
+    pub options: Vec<Choice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+pub struct Choice {
+    pub label: String,
+    pub value: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Decision {
+    Once,
+    Always,
+    Reject,
+}
+
+/// An answer as callers give it.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Response {
+    pub id: String,
+    pub reply: Option<Decision>,
+    pub reject: bool,
+    /// A list for each question, in order.
+    pub answers: Option<Vec<Vec<String>>>,
+    /// The same by each question's key.
+    pub values: Option<Map<String, Value>>,
+    /// With a rejection: what the model should do instead.
+    pub message: Option<String>,
+}
+
+impl Response {
+    pub fn rejection(input: &Input, message: Option<&str>) -> Self {
+        Self {
+            id: input.id.clone(),
+            reject: true,
+            message: message.map(Into::into),
+            ..Self::default()
+        }
+    }
+
+    fn rejects(&self) -> bool {
+        self.reject || self.reply == Some(Decision::Reject)
+    }
+
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        let content =
+            |response: &Self| (response.reply, response.answers.clone(), response.values.clone());
+        self.rejects() == other.rejects() && (self.rejects() || content(self) == content(other))
+    }
+
+    /// Fails unless this is the right kind of answer for the input.
+    pub fn check(&self, input: &Input) -> Result<()> {
+        let accepts = matches!(self.reply, Some(Decision::Once | Decision::Always));
+        let has_answers = self.answers.is_some() || self.values.is_some();
+        match &input.request {
+            _ if self.rejects() && (accepts || has_answers) => {
+                Err(self.invalid("is both rejected and answered"))
+            }
+            _ if self.rejects() => Ok(()),
+            _ if self.message.is_some() => {
+                Err(self.invalid("takes a `message` only with a rejection"))
+            }
+            Request::Permission { .. } if accepts && !has_answers => Ok(()),
+            Request::Permission { .. } => {
+                Err(self.invalid("is a permission request; give `reply`: once, always or reject"))
+            }
+            Request::Question { .. } if accepts => {
+                Err(self.invalid("is a question; give `answers`, or reject it"))
+            }
+            Request::Question { questions } => self.by_position_and_key(questions).map(drop),
+        }
+    }
+
+    fn by_position_and_key(
+        &self,
+        questions: &[Question],
+    ) -> Result<(Vec<Vec<String>>, Map<String, Value>)> {
+        let answers = match (&self.answers, &self.values) {
+            (Some(answers), None) if answers.len() == questions.len() => answers.clone(),
+            (None, Some(values))
+                if values
+                    .keys()
+                    .all(|key| questions.iter().any(|question| question.key == *key)) =>
+            {
+                let as_list = |value: &Value| {
+                    value.as_array().map_or(vec![text(value)], |all| all.iter().map(text).collect())
+                };
+                questions
+                    .iter()
+                    .map(|question| values.get(&question.key).map(as_list).unwrap_or_default())
+                    .collect()
+            }
+            _ => {
+                let keys: Vec<&str> =
+                    questions.iter().map(|question| question.key.as_str()).collect();
+                return Err(self.invalid(&format!(
+                    "needs `answers` with one list for each of its questions ({})",
+                    keys.join(", ")
+                )));
+            }
+        };
+        let mut values = Map::new();
+        for (question, chosen) in
+            questions.iter().zip(&answers).filter(|(_, chosen)| !chosen.is_empty())
+        {
+            let value = question.typed(chosen).ok_or_else(|| {
+                self.invalid(&format!("takes one {} for {}", question.kind, question.key))
+            })?;
+            values.insert(question.key.clone(), value);
+        }
+        Ok((answers, values))
+    }
+
+    fn invalid(&self, why: &str) -> Error {
+        Code::InvalidArgument.error(format!("The input {} {why}.", self.id))
+    }
+}
+
+impl Question {
+    fn typed(&self, chosen: &[String]) -> Option<Value> {
+        let value_of = |word: &String| {
+            self.options
+                .iter()
+                .find(|option| option.label == *word)
+                .map_or(word, |option| &option.value)
+                .clone()
+        };
+        match (self.kind.as_str(), chosen) {
+            ("multiselect", _) => Some(chosen.iter().map(value_of).collect()),
+            ("number" | "integer" | "boolean", [only]) => serde_json::from_str(only).ok(),
+            (_, [only]) => Some(value_of(only).into()),
+            _ => None,
+        }
+    }
+}
+
+impl Site {
+    /// What the sessions of this directory wait for.
+    pub async fn pending_inputs(&self) -> Result<Vec<Input>> {
+        let (permissions, questions): (Vec<Input>, Vec<Input>) =
+            tokio::try_join!(self.fetch(routes::PermissionList), self.fetch(routes::QuestionList))?;
+        Ok([permissions, questions].concat())
+    }
+
+    /// The same without those that 1.x still lists after their turn was aborted.
+    pub async fn live_inputs(&self) -> Result<Vec<Input>> {
+        let (inputs, busy) = tokio::try_join!(self.pending_inputs(), self.busy_sessions())?;
+        let is_live = |input: &Input| {
+            self.dialect() == Dialect::V2 || busy.iter().any(|busy| busy.id == input.session_id)
+        };
+        Ok(inputs.into_iter().filter(is_live).collect())
+    }
+
+    pub async fn answer(&self, input: &Input, response: &Response) -> Result<()> {
+        response.check(input)?;
+        let (session_id, request_id, message) =
+            (&input.session_id, &input.id, response.message.as_deref());
+        let sent = match &input.request {
+            Request::Permission { .. } => {
+                let reply = text(&json!(response.reply.unwrap_or(Decision::Reject)));
+                if response.reply == Some(Decision::Always) {
+                    self.connection.directories.pin(self.directory());
+                }
+                self.call(routes::PermissionReply {
+                    session_id,
+                    request_id,
+                    reply: &reply,
+                    message,
+                })
+                .await
+            }
+            Request::Question { .. } if response.rejects() => {
+                self.call(routes::QuestionReject { session_id, request_id, message }).await
+            }
+            Request::Question { questions } => {
+                let (answers, values) = response.by_position_and_key(questions)?;
+                self.call(routes::QuestionReply {
+                    session_id,
+                    request_id,
+                    answers: json!(answers),
+                    values: values.into(),
+                })
+                .await
+            }
+        };
+        match sent {
+            // Rejecting one request rejects the others of its session too.
+            Err(error)
+                if matches!(error.code, Code::NotFound | Code::Conflict) && response.rejects() =>
+            {
+                Ok(())
+            }
+            Err(error) if matches!(error.code, Code::NotFound | Code::Conflict) => {
+                Err(not_pending(request_id))
+            }
+            other => other.map(drop),
+        }
+    }
+}
+
+pub fn not_pending(id: &str) -> Error {
+    Code::RequestNotPending
+        .error(format!("Nothing waits for an answer to `{}`.", crate::error::excerpt(id)))
+}

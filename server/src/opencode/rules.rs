@@ -1,0 +1,176 @@
+//! The permission rules that we give a session.
+//!
+//! A session's rules outrank its agent's, which hold the user's own. So wherever we allow
+//! something, we repeat what the agent says about it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Dialect, Site, records::Agent};
+use crate::{error::Result, spec::routes};
+
+/// Reading, searching and web research, under the names of either dialect.
+const READING: [&str; 8] =
+    ["read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch"];
+const OUTSIDE: &str = "external_directory";
+
+/// Among a session's rules, the last that matches wins.
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
+pub struct Rule {
+    pub permission: String,
+    pub pattern: String,
+    pub action: Action,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Deny,
+    Ask,
+    Allow,
+}
+
+fn rule(permission: &str, pattern: &str, action: Action) -> Rule {
+    Rule { permission: permission.into(), pattern: pattern.into(), action }
+}
+
+/// What the agent says about one permission: its last rule for everything, then those after it.
+fn stance(agent: &Agent, permission: &str) -> (Action, Vec<Rule>) {
+    let mut stance = (Action::Ask, Vec::new());
+    for own in agent.rules.iter().filter(|own| matches(&own.permission, permission)) {
+        match own.pattern.as_str() {
+            "*" => stance = (own.action, Vec::new()),
+            pattern => stance.1.push(rule(permission, pattern, own.action)),
+        }
+    }
+    stance
+}
+
+/// The agent's own rules for a permission, with the one for everything at most `ceiling`.
+fn capped(agent: &Agent, permission: &str, ceiling: Action) -> Vec<Rule> {
+    let (general, particular) = stance(agent, permission);
+    [vec![rule(permission, "*", general.min(ceiling))], particular].concat()
+}
+
+/// Touching anything outside the project asks first, as only 1.x does by itself.
+pub fn confined(agent: &Agent) -> Vec<Rule> {
+    capped(agent, OUTSIDE, Action::Ask)
+}
+
+/// Offers nothing but reading, and the tools of the named MCP servers.
+pub fn read_only(agent: &Agent, servers: &[String]) -> Vec<Rule> {
+    let mut rules = vec![rule("*", "*", Action::Deny)];
+    rules.extend(READING.iter().flat_map(|permission| capped(agent, permission, Action::Allow)));
+    rules.extend(confined(agent));
+    for server in servers {
+        let prefix =
+            format!("{}_", server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
+        rules.extend(capped(agent, &format!("{prefix}*"), Action::Allow));
+        rules.extend(agent.rules.iter().filter(|own| own.permission.starts_with(&prefix)).cloned());
+    }
+    rules
+}
+
+/// Lets the edit tools change only these files and folders.
+pub fn edits_within(agent: &Agent, paths: &[String]) -> Vec<Rule> {
+    let (general, particular) = stance(agent, "edit");
+    let mut rules = confined(agent);
+    rules.push(rule("edit", "*", Action::Deny));
+    let patterns: Vec<String> =
+        paths.iter().flat_map(|path| [path.clone(), format!("{path}/*")]).collect();
+    rules.extend(patterns.iter().map(|pattern| rule("edit", pattern, general)));
+    for own in particular {
+        if patterns.iter().any(|pattern| matches(pattern, &own.pattern)) {
+            rules.push(own);
+            continue;
+        }
+        // Repeated as it is, the rule would also open what it matches outside the paths.
+        if own.action != Action::Allow {
+            rules.push(rule("edit", &own.pattern, Action::Deny));
+        }
+        let covered = patterns.iter().filter(|pattern| matches(&own.pattern, pattern));
+        rules.extend(covered.map(|pattern| rule("edit", pattern, own.action)));
+    }
+    rules
+}
+
+/// OpenCode's wildcard: `*` is any run of characters.
+fn matches(pattern: &str, text: &str) -> bool {
+    let Some((start, more)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, end) = more.rsplit_once('*').unwrap_or(("", more));
+    let between = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    between.is_some_and(|between| {
+        middle.split('*').try_fold(between, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+    })
+}
+
+impl Site {
+    /// Makes `rules` the only ones that count for an existing session.
+    pub async fn replace_rules(
+        &self,
+        session_id: &str,
+        agent: &Agent,
+        rules: &[Rule],
+    ) -> Result<()> {
+        let current: Vec<Rule> = self.fetch(routes::SessionRules { session_id }).await?;
+        // 1.x only appends, so the agent's rules come first to undo the old ones.
+        let undoing = if self.dialect() == Dialect::V1 { agent.rules.as_slice() } else { &[] };
+        let wanted = [undoing, rules].concat();
+        if current != rules && !(self.dialect() == Dialect::V1 && current.ends_with(&wanted)) {
+            self.call(routes::SessionWriteRules { session_id, rules: json!(wanted) }).await?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const FILES: [&str; 6] =
+        ["src/a.rs", "src/.env", "src/gen/b.rs", ".env", "docs/c.md", "src2/d.rs"];
+
+    fn decide(rules: &[Rule], permission: &str, file: &str) -> Action {
+        let last = rules
+            .iter()
+            .rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, file));
+        last.map_or(Action::Ask, |rule| rule.action)
+    }
+
+    fn agents() -> impl Strategy<Value = Agent> {
+        let permission = prop::sample::select(&["*", "read", "edit", "bash", OUTSIDE]);
+        let pattern = prop::sample::select(&["*", "*.env", "src/*", "src/gen/*", "docs/*", "*.rs"]);
+        let action = prop::sample::select(&[Action::Deny, Action::Ask, Action::Allow]);
+        prop::collection::vec(
+            (permission, pattern, action).prop_map(|(a, b, c)| rule(a, b, c)),
+            0..6,
+        )
+        .prop_map(|rules| Agent {
+            name: String::new(),
+            mode: String::new(),
+            hidden: false,
+            rules,
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn our_rules_never_lift_the_users(agent in agents()) {
+            let scoped = edits_within(&agent, &["src".into()]);
+            for ours in [confined(&agent), read_only(&agent, &[]), scoped.clone()] {
+                let together = [agent.rules.clone(), ours].concat();
+                for (permission, file) in ["read", "edit", "bash", OUTSIDE].into_iter().flat_map(|name| FILES.map(|file| (name, file))) {
+                    prop_assert!(decide(&together, permission, file) <= decide(&agent.rules, permission, file), "{permission} {file}");
+                }
+            }
+            for file in FILES {
+                prop_assert_eq!(decide(&read_only(&agent, &[]), "edit", file), Action::Deny);
+                prop_assert!(file.starts_with("src/") || decide(&scoped, "edit", file) == Action::Deny);
+            }
+        }
+    }
+}

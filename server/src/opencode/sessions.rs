@@ -1,0 +1,99 @@
+//! Creating and stopping sessions.
+
+use serde_json::json;
+
+use super::{
+    Dialect, Site,
+    input::Response,
+    records::{Busy, Message, ModelChoice, Page, Session},
+    rules::Rule,
+};
+use crate::{error::Result, spec::routes};
+
+const FIRST_PAGE: i64 = 12;
+const LATER_PAGES: i64 = 100;
+
+impl Site {
+    pub async fn create_session(
+        &self,
+        title: Option<&str>,
+        parent_id: Option<&str>,
+        (agent, model): (Option<&str>, Option<&ModelChoice>),
+        rules: &[Rule],
+    ) -> Result<Session> {
+        let (model, rules) = (model.map(|model| json!(model)), Some(json!(rules)));
+        self.fetch(routes::SessionCreate { title, parent_id, agent, model, rules }).await
+    }
+
+    pub async fn descendants(&self, session_id: &str) -> Result<Vec<String>> {
+        let mut family = vec![session_id.to_owned()];
+        let mut visited = 0;
+        while let Some(parent) = family.get(visited) {
+            let children: Vec<Session> =
+                self.fetch(routes::SessionChildren { session_id: parent }).await?;
+            family.extend(children.into_iter().map(|child| child.id));
+            visited += 1;
+        }
+        Ok(family.split_off(1))
+    }
+
+    pub async fn busy_sessions(&self) -> Result<Vec<Busy>> {
+        self.fetch(routes::SessionBusy).await
+    }
+
+    /// The messages from the newest one that `is_start` accepts; none if there is no such message.
+    pub async fn messages_from(
+        &self,
+        session_id: &str,
+        is_start: impl Fn(&Message) -> bool,
+    ) -> Result<Vec<Message>> {
+        let (mut later, mut cursor, mut limit) = (Vec::new(), None::<String>, FIRST_PAGE);
+        loop {
+            let mut page: Page<Message> = self
+                .fetch(routes::MessageList { session_id, limit, cursor: cursor.as_deref() })
+                .await?;
+            let start = page.data.iter().rposition(&is_start);
+            page.data.append(&mut later);
+            match (start, page.next_cursor) {
+                (Some(start), _) => return Ok(page.data.split_off(start)),
+                (None, None) => return Ok(Vec::new()),
+                (None, next) => (later, cursor, limit) = (page.data, next, LATER_PAGES),
+            }
+        }
+    }
+
+    /// Stops a session and its subagents so that nothing of theirs can run later.
+    pub async fn stop_session(&self, session_id: &str) -> Result<()> {
+        self.call(routes::SessionAbort { session_id }).await?;
+        let mut family = self.descendants(session_id).await?;
+        for busy in self.busy_sessions().await?.iter().filter(|busy| family.contains(&busy.id)) {
+            self.call(routes::SessionAbort { session_id: &busy.id }).await?;
+        }
+        family.push(session_id.into());
+        match self.dialect() {
+            // Its requests stay listed, and approving one would still run the tool.
+            Dialect::V1 => {
+                for input in self
+                    .pending_inputs()
+                    .await?
+                    .iter()
+                    .filter(|input| family.contains(&input.session_id))
+                {
+                    self.answer(input, &Response::rejection(input, None)).await?;
+                }
+            }
+            // The next prompt would deliver what is left in the inbox.
+            Dialect::V2 => {
+                for session_id in &family {
+                    for message_id in
+                        self.fetch::<Vec<String>>(routes::TurnInbox { session_id }).await?
+                    {
+                        self.call(routes::TurnWithdraw { session_id, message_id: &message_id })
+                            .await?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,162 @@
+//! One directory on one host: the place where routes are called.
+
+use std::{
+    path::Path,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{
+    Dialect, Host,
+    connection::Connection,
+    directories::{IDLE_AFTER, Lease},
+    route::{Route, RouteCall},
+    shaping::holds,
+};
+use crate::{
+    error::{Code, Result},
+    spec::routes,
+};
+
+#[derive(Clone)]
+pub struct Site {
+    pub host: Arc<Host>,
+    pub(super) connection: Arc<Connection>,
+    /// Empty for the host's own.
+    directory: Arc<str>,
+    _lease: Option<Arc<Lease>>,
+}
+
+impl Site {
+    pub async fn open(host: &Arc<Host>, directory: &str) -> Result<Self> {
+        let connection = host.connect().await?;
+        if connection.dialect() == Dialect::V1
+            && percent_decode_str(directory).decode_utf8_lossy() != directory
+        {
+            let why = format!(
+                "OpenCode 1.x reads the `%` in {directory} as an escape, and would work in another folder."
+            );
+            return Err(Code::UnsupportedCapability
+                .error(why)
+                .next("Rename the folder, or use OpenCode 2.x."));
+        }
+        let mut lease = None;
+        if connection.process.is_some() && !directory.is_empty() {
+            lease = Some(Arc::new(connection.directories.lease(directory).await));
+            if connection.directories.start_releasing() {
+                tokio::spawn(release_idle_directories(
+                    Arc::downgrade(host),
+                    Arc::downgrade(&connection),
+                ));
+            }
+        }
+        Ok(Self { host: host.clone(), connection, directory: directory.into(), _lease: lease })
+    }
+
+    pub fn directory(&self) -> &str {
+        &self.directory
+    }
+
+    /// The directory, if it is on this machine.
+    pub fn local_folder(&self) -> Option<&Path> {
+        Some(Path::new(self.directory()))
+            .filter(|folder| !self.host.remote && folder.is_absolute() && folder.is_dir())
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.connection.dialect()
+    }
+
+    pub fn url(&self) -> &str {
+        self.connection.transport.endpoint.url.as_str()
+    }
+
+    /// Whether we started the host, which then ends with us.
+    pub fn is_ours(&self) -> bool {
+        self.connection.process.is_some()
+    }
+
+    pub fn call(&self, call: impl RouteCall) -> impl Future<Output = Result<Arc<Value>>> + Send {
+        self.run(call.route(), arguments(&call))
+    }
+
+    pub async fn fetch<T: DeserializeOwned>(&self, call: impl RouteCall) -> Result<T> {
+        let route = call.route().name;
+        T::deserialize(&*self.call(call).await?).map_err(|error| {
+            Code::HostError
+                .error(format!("OpenCode's answer to {route} has an unknown form: {error}."))
+        })
+    }
+
+    pub async fn run(&self, route: &'static Route, args: Value) -> Result<Arc<Value>> {
+        let connection = &self.connection;
+        if let Some(caching) = &route.cache {
+            // Without the stream, nothing would tell us that a value is stale.
+            if connection.listen().await.is_ok() {
+                let key = connection.cache_key(route.name, caching, self.directory(), &args);
+                return connection
+                    .cache
+                    .get_or_load(key, Duration::from_secs(caching.seconds), route.run(self, args))
+                    .await;
+            }
+        }
+        let result = route.run(self, args).await;
+        if route.clears_cache {
+            connection.clear_cache();
+        }
+        if route.pins_directory {
+            connection.directories.pin(self.directory());
+        }
+        result
+    }
+
+    /// Makes the next such call ask the host.
+    pub async fn forget_cached(&self, call: impl RouteCall) {
+        let route = call.route();
+        if let Some(caching) = &route.cache {
+            self.connection
+                .cache
+                .remove(&self.connection.cache_key(
+                    route.name,
+                    caching,
+                    self.directory(),
+                    &arguments(&call),
+                ))
+                .await;
+        }
+    }
+}
+
+fn arguments(call: &impl RouteCall) -> Value {
+    Some(json!(call)).filter(Value::is_object).unwrap_or_else(|| json!({}))
+}
+
+async fn release_idle_directories(host: Weak<Host>, connection: Weak<Connection>) {
+    loop {
+        tokio::time::sleep(IDLE_AFTER).await;
+        let (Some(host), Some(connection)) = (host.upgrade(), connection.upgrade()) else { return };
+        for (directory, _alone) in connection.directories.idle() {
+            let site = Site {
+                host: host.clone(),
+                connection: connection.clone(),
+                directory: directory.as_str().into(),
+                _lease: None,
+            };
+            // Releasing aborts a 1.x turn, and a turn may have been started without a job.
+            let in_use = site.dialect() == Dialect::V1
+                && site.call(routes::SessionBusy).await.is_ok_and(|busy| holds(&busy));
+            if !in_use {
+                let released = site.call(routes::DirectoryRelease).await;
+                tracing::debug!("released {directory}: {:?}", released.err());
+                connection.directories.forget(&directory);
+            }
+        }
+        if connection.has_exited() || connection.directories.stop_releasing() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What a turn is asked to do.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{
+    error::Result,
+    opencode::{
+        Site,
+        records::{ModelChoice, Session},
+    },
+    spec::routes,
+    stamps,
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Prompt {
+    pub text: String,
+    pub files: Vec<Attachment>,
+    /// Without these the session keeps its own.
+    pub model: Option<ModelChoice>,
+    pub agent: Option<String>,
+    pub system: Option<String>,
+    pub format: Option<Value>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Attachment {
+    pub url: String,
+    pub name: String,
+    pub mime: &'static str,
+}
+
+/// We choose a prompt's id, so that its job is on record before the host hears of it.
+/// It starts as OpenCode's own do, because older hosts order messages by id.
+pub fn new_message_id() -> String {
+    format!("msg_{:012x}{}", (stamps::now() << 12) & 0xffff_ffff_ffff, &stamps::random()[..14])
+}
+
+impl Prompt {
+    /// Fails if the host cannot honour it, before anything is created for it.
+    pub fn check(&self, site: &Site) -> Result<()> {
+        routes::TURN_PROMPT.accepts(site.dialect(), &json!({ "format": self.json_format() }))
+    }
+
+    /// With `no_reply` the model sees the text only with the session's next prompt.
+    pub async fn send(
+        &self,
+        site: &Site,
+        session: &Session,
+        message_id: &str,
+        no_reply: bool,
+    ) -> Result<()> {
+        // On 1.x, an abort that meets the loading of a directory's providers breaks that directory.
+        site.call(routes::ModelList).await?;
+        let (model, agent) = (
+            self.model.as_ref().or(session.model.as_ref()),
+            self.agent.as_ref().or(session.agent.as_ref()),
+        );
+        let prompt = routes::TurnPrompt {
+            session_id: &session.id,
+            message_id,
+            text: &self.text,
+            files: Some(json!(self.files)),
+            model: model.map(|model| json!(model)),
+            agent: agent.map(String::as_str),
+            switch_model: model != session.model.as_ref(),
+            switch_agent: agent != session.agent.as_ref(),
+            system: self.system.as_deref(),
+            format: self.json_format(),
+            no_reply,
+        };
+        site.call(prompt).await.map(drop)
+    }
+
+    fn json_format(&self) -> Option<Value> {
+        self.format.clone().filter(|format| format["type"] != "text")
+    }
+}

@@ -1,0 +1,23 @@
+-- `owner` is the process that drives the job, and is null once the job has ended.
+CREATE TABLE jobs (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    scope TEXT NOT NULL,
+    session TEXT,
+    owner TEXT,
+    expires INTEGER,
+    job TEXT NOT NULL
+) STRICT;
+CREATE INDEX jobs_by_scope ON jobs (scope, position);
+CREATE INDEX jobs_by_session ON jobs (session, position);
+CREATE INDEX jobs_by_expiry ON jobs (expires);
+CREATE INDEX unfinished_jobs ON jobs (scope, position) WHERE owner IS NOT NULL;
+
+-- What one process asks of another that drives a job.
+CREATE TABLE orders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    job TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    body TEXT NOT NULL,
+    receipt TEXT
+) STRICT;

@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=generated/instructions.schema.json
+tasks:
+  needs: [opencode_run]
+  text: OpenCode is a second coding agent. It sees nothing of your conversation, so give it the whole task, and pass the project's absolute path as `directory`.
+
+waiting:
+  needs: [opencode_wait]
+  text: A result with status `running` is not a failure; call opencode_wait with its jobId rather than starting the task again.
+
+input:
+  needs: [opencode_job_input]
+  text: Status `input_required` needs opencode_job_input. Approve only what the user's request covers.
+
+catalog:
+  needs: [find_tools, call_tool]
+  text: More tools exist than are listed; find_tools finds them and call_tool runs them.

@@ -1,0 +1,43 @@
+# yaml-language-server: $schema=generated/params.schema.json
+directory:
+  directory: { type: string, description: Project path or workspace name. }
+
+id:
+  id: { type: string, required: true, session: true, description: The session's id. }
+
+sessionId:
+  sessionId: { type: string, required: true, session: true, description: The session's id. }
+
+session_id:
+  session_id: { type: string, required: true, session: true, aliases: [sessionId], description: The session's id. }
+
+jobId:
+  jobId: { type: string, required: true }
+
+model:
+  providerID: { type: string }
+  modelID: { type: string, description: "An id, or provider/model." }
+  variant: { type: string, description: "Such as high." }
+  agent: { type: string, description: "Such as build or plan." }
+
+format:
+  format:
+    type: object
+    shorthand: type
+    description: "For a JSON answer (OpenCode 1.x)."
+    properties:
+      type: { type: string, required: true, enum: [text, json_schema] }
+      schema: { type: object }
+      retryCount: { type: integer, minimum: 0, unlisted: true }
+
+system:
+  system: { type: string, description: "More system instructions. On OpenCode 2.x they stay for the session." }
+
+wait:
+  timeoutSeconds:
+    type: number
+    minimum: 0
+    maximum: 3600
+    default: 45
+    aliases: [timeout_sec]
+    description: How long to wait; the work goes on afterwards.

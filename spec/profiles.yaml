@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=generated/profiles.schema.json
+default:
+  description: A short list that every client accepts. `find_tools` and `call_tool` reach the rest.
+  tools:
+    - opencode_run
+    - opencode_fire
+    - opencode_wait
+    - opencode_job_input
+    - opencode_job_cancel
+    - opencode_job_list
+    - opencode_setup
+    - catalog
+
+full:
+  description: Every tool. Some clients refuse a list this long.
+  tools: ["*"]

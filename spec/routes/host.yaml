@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=../generated/routes.schema.json
+host.health:
+  v1:
+    call: GET /global/health
+    result: { healthy: .healthy, version: .version }
+  v2:
+    call: GET /api/info
+    result: { healthy: true, version: .version }
+
+# `root` is what the patterns of edit rules are relative to.
+directory.paths:
+  cache: { seconds: 60, cleared_by: [server.instance.disposed, project.updated] }
+  v1:
+    call: GET /path
+    result: { directory: .directory, root: .worktree }
+  v2:
+    call: GET /api/location
+    result: { directory: .directory, root: .directory }
+
+# Fails when the directory does not exist on the host.
+directory.probe:
+  cache: { seconds: 60 }
+  v1:
+    call: GET /file
+    query: { path: { $literal: . } }
+  v2:
+    call: GET /api/fs/list
+
+directory.release:
+  clears_cache: true
+  v1:
+    call: POST /instance/dispose
+  v2:
+    call: DELETE /api/debug/location

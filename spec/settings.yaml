@@ -1,0 +1,131 @@
+# yaml-language-server: $schema=generated/settings.schema.json
+config:
+  type: path
+  env: [OCMCP_CONFIG]
+  description: The config file to read in place of the usual one.
+
+profile:
+  type: text
+  env: [OPENCODE_TOOL_PROFILE]
+  description: The [profile](tools.md#profiles) that chooses the listed tools and their defaults. Unset, it is `default`.
+
+toolsets:
+  type: list
+  env: [OCMCP_TOOLSETS]
+  description: Toolsets or tools to list, comma-separated. They add to a profile that you name; otherwise they are the whole list.
+
+exclude:
+  type: list
+  env: [OCMCP_EXCLUDE]
+  description: Toolsets or tools that can be neither listed nor called, comma-separated.
+
+read_only:
+  type: switch
+  env: [OCMCP_READ_ONLY]
+  default: "false"
+  description: Allow only tools that change nothing.
+
+max_result_chars:
+  type: count
+  env: [OPENCODE_MCP_MAX_TEXT]
+  default: "20000"
+  description: Longer results are cut, and `read_more` gives the rest. At least 1,000.
+
+base_url:
+  type: text
+  env: [OPENCODE_BASE_URL, OPENCODE_URL]
+  description: A running OpenCode to attach to. Unset, ocmcp starts its own on first use.
+
+username:
+  type: text
+  env: [OPENCODE_SERVER_USERNAME]
+  default: opencode
+  description: The user name for that OpenCode.
+
+password:
+  type: secret
+  env: [OPENCODE_SERVER_PASSWORD]
+  description: Its password. An OpenCode that ocmcp starts gets a random one unless this is set.
+
+auto_serve:
+  type: switch
+  env: [OPENCODE_AUTO_SERVE]
+  description: "`false` never starts OpenCode, and without a URL attaches to the host name and port (4096). `true` also starts it at a loopback URL where nothing answers."
+
+opencode_bin:
+  type: path
+  env: [OPENCODE_BIN, OPENCODE_MCP_BIN]
+  default: opencode
+  description: The OpenCode executable to start.
+
+opencode_hostname:
+  type: text
+  env: [OPENCODE_HOSTNAME]
+  default: 127.0.0.1
+  description: The address at which it listens.
+
+opencode_port:
+  type: port
+  env: [OPENCODE_PORT]
+  description: The port at which it listens. Unset, a free one.
+
+backend:
+  type: text
+  env: [OPENCODE_BACKEND]
+  default: auto
+  description: "`v1` or `v2` refuses an OpenCode of the other major version."
+
+request_timeout_ms:
+  type: count
+  env: [OPENCODE_TIMEOUT_MS]
+  default: "120000"
+  description: The longest that one request to OpenCode may take. It does not limit a task.
+
+default_directory:
+  type: text
+  env: [OPENCODE_DEFAULT_CWD]
+  description: The folder of the workspace `default`. Unset, the working directory.
+
+default_provider:
+  type: text
+  env: [OPENCODE_DEFAULT_PROVIDER]
+  description: The provider for sessions that name none.
+
+default_model:
+  type: text
+  env: [OPENCODE_DEFAULT_MODEL, OPENCODE_MCP_MODEL]
+  description: The model for sessions that name none, as an id or `provider/model`. Unset, OpenCode's own default.
+
+state_dir:
+  type: path
+  env: [OCMCP_STATE_DIR, OPENCODE_MCP_STATE]
+  description: The folder for jobs, snapshots and worktrees. Unset, `ocmcp` in the user's state folder (`~/.local/state`).
+
+store_root:
+  type: path
+  env: [OPENCODE_MCP_STORE_ROOT, OPENCODE_TASK_STORE]
+  keep_empty: true
+  description: Another folder for the job store. Empty keeps jobs in memory.
+
+scope:
+  type: text
+  env: [OPENCODE_MCP_SCOPE]
+  default: default
+  description: Processes see each other's jobs only within one scope.
+
+job_ttl_ms:
+  type: count
+  env: [OPENCODE_MCP_TTL_MS]
+  default: "86400000"
+  description: How long an ended job is kept.
+
+log_level:
+  type: text
+  env: [MCP_LOG_LEVEL]
+  default: warn
+  description: "`off`, `error`, `warn`, `info`, `debug` or `trace`."
+
+log_file:
+  type: path
+  env: [MCP_LOG_FILE]
+  description: A file to append the log to, in place of standard error.

@@ -1,0 +1,60 @@
+# yaml-language-server: $schema=../generated/tools.schema.json
+opencode_run:
+  description: Have OpenCode do a task, which may edit files and run commands, and wait for its answer. A longer task returns a jobId for opencode_wait.
+  effect: destructive
+  open_world: true
+  with: [sessionId?, directory, model, format]
+  params:
+    prompt: { type: string, required: true }
+    title: { type: string }
+    maxDurationSeconds: { type: number, minimum: 0, maximum: 3600, default: 45, description: How long to wait. }
+  handler: true
+
+opencode_fire:
+  description: Start a task as opencode_run does, and return its jobId at once.
+  effect: destructive
+  open_world: true
+  with: [sessionId?, directory, model, format]
+  params:
+    prompt: { type: string, required: true }
+    title: { type: string }
+  handler: true
+
+opencode_ask:
+  description: Put a question to OpenCode in a new session and wait for the answer. It can still edit files; for a read-only worker use delegate.
+  effect: destructive
+  open_world: true
+  with: [directory, model, system, format, wait]
+  params:
+    prompt: { type: string, required: true }
+    title: { type: string }
+  handler: true
+
+opencode_reply:
+  description: Send a follow-up to a session and wait for the answer. The session keeps its model and agent unless you name others.
+  effect: destructive
+  open_world: true
+  with: [sessionId, directory, model, format, wait]
+  params:
+    prompt: { type: string, required: true }
+  handler: true
+
+opencode_check:
+  description: The state of a job, or of a session's latest turn, without waiting.
+  effect: read
+  with: [jobId?, sessionId?, directory]
+  params:
+    messageId: { type: string, description: "With sessionId, the prompt whose turn is meant." }
+    detailed: { type: boolean, default: false, description: Also list the turn's tool calls. }
+  handler: true
+
+opencode_wait:
+  description: Wait until a job ends or needs input. Give jobId, jobIds or sessionId. With timeoutSeconds 0 it only looks.
+  effect: read
+  with: [jobId?, sessionId?, directory, wait]
+  params:
+    jobIds: { type: array, items: { type: string } }
+    until: { type: string, enum: [first, all], default: first }
+    messageId: { type: string, unlisted: true, description: "With sessionId, the prompt whose turn is meant." }
+    pollIntervalMs: { type: integer, unlisted: true, description: "Has no effect: the wait ends on OpenCode's own event." }
+  handler: true

@@ -1,0 +1,84 @@
+//! Steps that many tests take.
+
+pub use ocmcp_tests::*;
+
+pub fn task(script: &Script, project: &Project) -> Value {
+    json!({ "prompt": script.prompt(), "directory": project.dir() })
+}
+
+/// `base` with the fields of `more`.
+pub fn with(mut base: Value, more: Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+pub fn run(mcp: &Mcp, script: &Script, project: &Project) -> ToolResult {
+    mcp.call("opencode_run", task(script, project))
+}
+
+/// Starts a job, and gives its handle as the arguments for the job tools.
+pub fn fire(mcp: &Mcp, script: &Script, project: &Project) -> Value {
+    handle(&mcp.call("opencode_fire", task(script, project)).ok())
+}
+
+pub fn handle(job: &Value) -> Value {
+    json!({ "jobId": job["jobId"] })
+}
+
+pub fn wait(mcp: &Mcp, job: &Value) -> ToolResult {
+    mcp.call("opencode_wait", with(handle(job), json!({ "timeoutSeconds": 80 })))
+}
+
+pub fn look(mcp: &Mcp, job: &Value) -> Value {
+    mcp.call("opencode_check", handle(job)).json()
+}
+
+pub fn reply(mcp: &Mcp, job: &Value, script: &Script) -> ToolResult {
+    mcp.call("opencode_reply", json!({ "sessionId": job["sessionId"], "prompt": script.prompt() }))
+}
+
+/// Answers the job's first input.
+pub fn answer(mcp: &Mcp, job: &Value, response: Value) -> ToolResult {
+    let response = with(json!({ "id": job["inputs"][0]["id"] }), response);
+    mcp.call("opencode_job_input", json!({ "jobId": job["jobId"], "responses": [response] }))
+}
+
+#[track_caller]
+pub fn assert_completed(result: &ToolResult, text: &str) -> Value {
+    let job = result.ok();
+    assert_eq!((&job["status"], &job["text"]), (&json!("completed"), &json!(text)), "{job}");
+    job
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl ToString, part: &str) {
+    assert!(text.to_string().contains(part), "`{part}` is not in: {}", text.to_string());
+}
+
+/// Each process below this one, with its command line.
+pub fn descendants(root: u32) -> Vec<(u32, String)> {
+    let listing =
+        Output::of(std::process::Command::new("ps").args(["-A", "-o", "pid=,ppid=,args="]), "")
+            .ok();
+    let all: Vec<Vec<&str>> =
+        listing.lines().map(|line| line.split_whitespace().collect()).collect();
+    let mut family = vec![(root, String::new())];
+    let mut visited = 0;
+    while let Some((parent, _)) = family.get(visited).cloned() {
+        let children = all.iter().filter(|words| words[1] == parent.to_string());
+        family.extend(children.map(|words| (words[0].parse().unwrap(), words[2..].join(" "))));
+        visited += 1;
+    }
+    family.split_off(1)
+}
+
+/// Kills the OpenCode that this server started, and waits until the server can know it.
+pub fn kill_own_host(mcp: &Mcp) {
+    let family = descendants(mcp.pid());
+    let (host, _) = family
+        .iter()
+        .find(|(_, command)| command.contains(" serve ") && !command.contains("__keep"))
+        .unwrap();
+    Output::of(std::process::Command::new("sh").args(["-c", &format!("kill -9 {host}")]), "").ok();
+    eventually("the host is gone", || descendants(mcp.pid()).is_empty());
+}
