@@ -101,7 +101,7 @@ on_both_hosts! {
 
         assert_eq!(answer(&mcp, &job, json!({ "reply": "once" })).error_code(), "REQUEST_NOT_PENDING");
         let pending = api.get(host.dialect().pick("/permission", "/api/permission/request"));
-        assert_eq!(host.dialect().pick(&pending, &pending["data"]), &json!([]));
+        assert_eq!(pending, json!([]));
         let next = Script::saying("Next.");
         assert_completed(&reply(&mcp, &job, &next), "Next.");
         assert!(!outside.exists() && !next.last_request().prompts().contains(&"Queued."));

@@ -79,7 +79,7 @@ on_both_hosts! {
         for (fields, code) in gone {
             let place = host.dialect().pick(json!({}), json!({ "location": { "directory": project.dir() } }));
             let created = host.api(project.path()).post(host.dialect().pick("/session", "/api/session"), with(with(fields, place), json!({ "title": "t" })));
-            let session = json!({ "sessionId": host.dialect().pick(&created["id"], &created["data"]["id"]) });
+            let session = json!({ "sessionId": created["id"] });
             let (lost, next) = (Script::saying("Lost."), Script::saying("Next."));
 
             assert_eq!(reply(&mcp, &session, &lost).error_code(), code);
@@ -124,7 +124,10 @@ on_both_hosts! {
 
         assert_contains(&script.last_request().body["messages"], "Answer in French.");
         match host.dialect() {
-            Dialect::V1 => assert_eq!(result.ok()["result"]["structured"], json!({ "count": 3 })),
+            Dialect::V1 => {
+                assert_eq!(result.ok()["result"]["structured"], json!({ "count": 3 }));
+                assert_completed(&reply(&mcp, &result.ok(), &Script::saying("Plain.")), "Plain.");
+            }
             Dialect::V2 => assert_eq!(result.error_code(), "UNSUPPORTED_CAPABILITY"),
         }
     }

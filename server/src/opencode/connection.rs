@@ -70,7 +70,7 @@ impl Connection {
     /// 1.x serves most of `/api` too, in a dialect of its own, but not `/api/info`.
     pub async fn identify(&self) -> Result<()> {
         for (path, dialect) in [("api/info", Dialect::V2), ("global/health", Dialect::V1)] {
-            match self.transport.get_json(path).await {
+            match self.transport.probe(path).await {
                 Ok(answer) if answer["version"].is_string() => {
                     *self.dialect.lock() = dialect;
                     self.clear_cache();

@@ -165,8 +165,11 @@ async fn reopen(connection: &Connection) -> Option<Stream> {
     let mut pause = Duration::from_millis(50);
     loop {
         connection.doubt();
-        let reopened =
-            async { connection.identify().await.and(connection.open_stream().await) }.await;
+        let reopened = async {
+            connection.identify().await?;
+            connection.open_stream().await
+        }
+        .await;
         connection.clear_cache();
         let mut reading = connection.events.reading.lock().await;
         let is_followed = connection.events.announce_gap();

@@ -93,11 +93,22 @@ impl Transport {
         if password.is_some() { request.basic_auth(username, password.as_ref()) } else { request }
     }
 
-    pub async fn get_json(&self, path: &str) -> Result<Value> {
-        let request = self
-            .request(Method::GET, path.split('/'))
-            .timeout(self.timeout.min(CONNECT_TIMEOUT * 3));
-        self.json(self.checked(request).await?).await
+    /// Asks again with more patience, since 1.x never answers a request that it took while starting.
+    pub async fn probe(&self, path: &str) -> Result<Value> {
+        let mut patience = Duration::from_secs(2);
+        loop {
+            let request =
+                self.request(Method::GET, path.split('/')).timeout(patience.min(self.timeout));
+            match self.checked(request).await {
+                Err(error)
+                    if error.code == Code::HostTimeout
+                        && patience < CONNECT_TIMEOUT.min(self.timeout) =>
+                {
+                    patience *= 2
+                }
+                response => return self.json(response?).await,
+            }
+        }
     }
 
     pub async fn open_stream(&self, path: &str) -> Result<Response> {

@@ -103,10 +103,8 @@ impl Launch {
         });
         let exited = process.exited.clone().drop_guard();
         tokio::spawn(async move {
-            tracing::info!(
-                "OpenCode on port {port} ended: {:?}",
-                child.wait().await.map(|status| status.code())
-            );
+            let code = child.wait().await.map(|status| status.code());
+            tracing::info!("OpenCode on port {port} ended: {code:?}");
             drop(exited);
         });
 
@@ -130,7 +128,10 @@ impl Launch {
                 )));
             }
             Err(_) => {
-                return Err(failed(format!("it was not ready after {} s", START_TIMEOUT.as_secs())));
+                return Err(failed(format!(
+                    "it was not ready after {} s",
+                    START_TIMEOUT.as_secs()
+                )));
             }
         }
         tracing::info!("started OpenCode on port {port}");

@@ -47,17 +47,36 @@ impl Site {
         session_id: &str,
         is_start: impl Fn(&Message) -> bool,
     ) -> Result<Vec<Message>> {
-        let (mut later, mut cursor, mut limit) = (Vec::new(), None::<String>, FIRST_PAGE);
+        let (mut later, mut cursor, mut limit) =
+            (Vec::<Message>::new(), None::<String>, FIRST_PAGE);
         loop {
-            let mut page: Page<Message> = self
+            let page = self
                 .fetch(routes::MessageList { session_id, limit, cursor: cursor.as_deref() })
-                .await?;
+                .await;
+            let mut page: Page<Message> = match page {
+                // 1.x cannot serve a page that holds a prompt with a JSON schema, so we step up to it.
+                Err(error) if error.message.contains("Expected OutputFormat") => {
+                    if std::mem::replace(&mut limit, 1) > 1 {
+                        continue;
+                    }
+                    let id =
+                        later.first().and_then(|step| step.parent_id.clone()).unwrap_or_default();
+                    Page {
+                        data: vec![Message { id, role: "user".into(), ..Message::default() }],
+                        next_cursor: None,
+                    }
+                }
+                other => other?,
+            };
             let start = page.data.iter().rposition(&is_start);
             page.data.append(&mut later);
             match (start, page.next_cursor) {
                 (Some(start), _) => return Ok(page.data.split_off(start)),
                 (None, None) => return Ok(Vec::new()),
-                (None, next) => (later, cursor, limit) = (page.data, next, LATER_PAGES),
+                (None, next) => {
+                    (later, cursor, limit) =
+                        (page.data, next, if limit > 1 { LATER_PAGES } else { 1 })
+                }
             }
         }
     }

@@ -152,6 +152,8 @@ pub async fn open(host: &Arc<Host>, directory: &str) -> Result<Site> {
                             | Code::CwdNotExists
                     ) =>
                 {
+                    // 1.x would remember the folder as missing after it has been created.
+                    _ = site.call(routes::DirectoryRelease).await;
                     Err(missing())
                 }
                 other => other.map(|_| site),

@@ -188,6 +188,9 @@ impl Turn {
     }
 
     async fn judge(&mut self) -> Result<Option<Ending>> {
+        if !self.site.connection.is_trusted() {
+            self.site.connection.identify().await?;
+        }
         let stored = self.read().await?;
         if let Verdict::Ended(end) = stored.verdict() {
             return self.conclude(end, &stored).await.map(Some);
