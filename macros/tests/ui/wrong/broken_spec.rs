@@ -1,0 +1,3 @@
+ocmcp_macros::surface!("../../fixture/broken");
+
+fn main() {}

@@ -1,0 +1,4 @@
+#[path = "../../fixture/runtime.rs"]
+pub mod spec;
+
+fn main() {}
