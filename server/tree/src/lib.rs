@@ -1,0 +1,33 @@
+//! Everything a delegation does to the user's files: guards, snapshots, undo, locks, worktrees and verification.
+//!
+//! Knows nothing of MCP or OpenCode. Every function blocks, except [`Store::lock`] and [`Verify::run`], which are
+//! async and are cancelled by dropping them. The user's repository is only ever read.
+//!
+//! A task in place is [`Guard::write_root`], [`Store::lock`], [`Store::snapshot`], the work, [`Snapshot::changes`] and
+//! [`Store::save_undo`]. An isolated one is [`Store::worktree`], the work, [`Worktree::changes`] and
+//! [`Worktree::apply`].
+
+mod changes;
+mod content;
+mod error;
+mod git;
+mod guard;
+mod lock;
+mod platform;
+mod rel_path;
+mod snapshot;
+mod state;
+mod undo;
+mod verify;
+mod worktree;
+
+pub use changes::{Change, ChangeKind, Changes};
+pub use error::{Error, Result};
+pub use git::{GitChange, GitEvent};
+pub use guard::{Guard, Scope};
+pub use lock::TreeLock;
+pub use snapshot::Snapshot;
+pub use state::{Collected, Limits, Store};
+pub use undo::Undone;
+pub use verify::{Verdict, Verify};
+pub use worktree::{Applied, Worktree};

@@ -1,0 +1,80 @@
+//! Which folders a worker may write in, and which files it may be sent.
+
+mod protected;
+mod scope;
+
+use std::path::{Path, PathBuf};
+
+pub use scope::Scope;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Guard {
+    home: Option<PathBuf>,
+    allowed: Vec<PathBuf>,
+}
+
+impl Guard {
+    /// An empty list allows every folder that is not protected. No list lifts a protection.
+    pub fn new(allowed: Vec<PathBuf>) -> Self {
+        Self { home: std::env::home_dir(), allowed }
+    }
+
+    /// Replaces the home folder, which is otherwise the current user's.
+    pub fn with_home(self, home: impl Into<PathBuf>) -> Self {
+        Self { home: Some(home.into()), ..self }
+    }
+
+    /// Resolves links in `folder`, and returns it if a worker may write there.
+    pub fn write_root(&self, folder: &Path) -> Result<PathBuf> {
+        let path = resolve_folder(folder)?;
+        let home = self
+            .home
+            .as_deref()
+            .map(|home| dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned()));
+        if let Some(reason) = protected::reason(&path, home.as_deref()) {
+            return Err(Error::ProtectedFolder { path, reason });
+        }
+        if !self.allowed.is_empty() && !self.is_listed(&path) {
+            return Err(Error::FolderNotAllowed { path, allowed: self.allowed.clone() });
+        }
+        Ok(path)
+    }
+
+    /// Resolves `file`, absolute or relative to `project`, and returns it if it may be attached.
+    pub fn attachment(&self, project: &Path, file: &Path) -> Result<PathBuf> {
+        let project = resolve_folder(project)?;
+        let refuse = |reason| Error::BadAttachment { path: file.to_owned(), reason };
+        let path = dunce::canonicalize(project.join(file))
+            .map_err(|_| refuse("it does not exist or is forbidden"))?;
+        if !is_inside(&path, &project) && !self.is_listed(&path) {
+            return Err(refuse("it lies outside the project and the allowed folders"));
+        }
+        if path.is_file() { Ok(path) } else { Err(refuse("it is not a regular file")) }
+    }
+
+    /// Resolves the list each time, so that a folder made after start-up counts.
+    fn is_listed(&self, path: &Path) -> bool {
+        let expand = |folder: &PathBuf| match (folder.strip_prefix("~"), &self.home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => folder.clone(),
+        };
+        self.allowed
+            .iter()
+            .filter_map(|folder| dunce::canonicalize(expand(folder)).ok())
+            .any(|it| is_inside(path, &it))
+    }
+}
+
+/// Compares resolved paths. On Windows a long one keeps a prefix that its short ancestors lose.
+fn is_inside(path: &Path, folder: &Path) -> bool {
+    path.ancestors().any(|ancestor| dunce::simplified(ancestor) == folder)
+}
+
+pub(crate) fn resolve_folder(folder: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(folder)
+        .ok()
+        .filter(|path| path.is_dir())
+        .ok_or_else(|| Error::NotAFolder { path: folder.into() })
+}

@@ -1,0 +1,95 @@
+//! Reverts what one task changed.
+
+pub(crate) mod inspect;
+pub(crate) mod record;
+pub(crate) mod transaction;
+
+use std::path::PathBuf;
+
+use inspect::Inspector;
+use record::Record;
+
+use crate::changes::Changes;
+use crate::content::{Id, Objects};
+use crate::error::{Error, Result};
+use crate::state::{Access, FileLock, LEASE, RECORDS, Store};
+
+/// What an undo did. Paths are relative to `root`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Undone {
+    pub root: PathBuf,
+    /// Files that have their earlier content again.
+    pub restored: Vec<String>,
+    /// Files that the task had added.
+    pub removed: Vec<String>,
+}
+
+impl Store {
+    /// Keeps what is needed to undo `changes`, under any `id`. Replaces an earlier record of that id.
+    pub fn save_undo(&self, id: &str, changes: &Changes) -> Result<()> {
+        let record = Record::new(changes.snapshot.root(), changes.delta());
+        self.save_record(id, &record, changes.snapshot.objects())
+    }
+
+    /// The tree that `id` changed, to lock before [`Store::undo`].
+    pub fn undo_root(&self, id: &str) -> Result<PathBuf> {
+        Ok(self.record(id)?.root())
+    }
+
+    /// Restores every file that `id` changed, or none. A file that is already back as it was is no obstacle.
+    pub fn undo(&self, id: &str) -> Result<Undone> {
+        let _gate = self.pause_collection()?;
+        let folder = self.record_folder(id);
+        // Reading first keeps a mistyped id from leaving a folder behind.
+        self.record(id)?;
+        let _only_one = FileLock::wait(&folder.join(LEASE), Access::Exclusive)?;
+        let record = self.record(id)?;
+        if record.undone {
+            return Err(Error::AlreadyUndone { id: id.into() });
+        }
+
+        let (root, objects) = (record.root(), Objects::inside(&folder));
+        let plan = Inspector::new(&root, self.limits)?.plan(record.delta.reversed())?;
+        let plan = plan.map_err(|files| Error::EditedSince { files })?;
+        transaction::commit(&root, &plan, &objects, || {
+            record::save(&folder, &Record { undone: true, ..record })
+        })?;
+        objects.prune(|_| false);
+
+        let paths = |exists| {
+            plan.edits
+                .iter()
+                .filter(move |it| it.after.is_some() == exists)
+                .map(|it| it.path.to_string())
+        };
+        Ok(Undone { restored: paths(true).collect(), removed: paths(false).collect(), root })
+    }
+
+    /// Gives the record its own copy of the earlier content, so that it depends on neither git nor a cache.
+    pub(crate) fn save_record(&self, id: &str, record: &Record, source: &Objects) -> Result<()> {
+        let _gate = self.pause_collection()?;
+        let folder = self.record_folder(id);
+        let _only_one = FileLock::wait(&folder.join(LEASE), Access::Exclusive)?;
+        // One that is newer or damaged is not ours to replace.
+        record::load(&folder)?;
+        let objects = Objects::inside(&folder);
+        for version in record
+            .delta
+            .edits
+            .iter()
+            .filter_map(|edit| edit.before)
+            .filter(|version| source.has(version))
+        {
+            objects.put(&version, &source.get(&version)?)?;
+        }
+        record::save(&folder, record)
+    }
+
+    pub(crate) fn record_folder(&self, id: &str) -> PathBuf {
+        self.area(RECORDS).join(Id::of(id.as_bytes()).to_string())
+    }
+
+    fn record(&self, id: &str) -> Result<Record> {
+        record::load(&self.record_folder(id))?.ok_or_else(|| Error::NoRecord { id: id.into() })
+    }
+}
