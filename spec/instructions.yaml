@@ -3,6 +3,10 @@ tasks:
   needs: [opencode_run]
   text: OpenCode is a second coding agent. It sees nothing of your conversation, so give it the whole task, and pass the project's absolute path as `directory`.
 
+delegation:
+  needs: [opencode_delegate]
+  text: For an edit, give opencode_delegate `allowedPaths` and a `verifyCmd`; only VERIFIED_PASS means that the check passed.
+
 waiting:
   needs: [opencode_wait]
   text: A result with status `running` is not a failure; call opencode_wait with its jobId rather than starting the task again.

@@ -41,3 +41,12 @@ wait:
     default: 45
     aliases: [timeout_sec]
     description: How long to wait; the work goes on afterwards.
+
+policy:
+  retriesPerModel: { type: integer, minimum: 1, maximum: 100, unlisted: true, description: Overrides the models file. }
+  maxHealRetries: { type: integer, minimum: 0, maximum: 20, unlisted: true, description: Overrides the models file. }
+  timeoutMs: { type: integer, minimum: 1, unlisted: true, description: Overrides the models file. }
+  idleTimeoutMs: { type: integer, minimum: 1, unlisted: true, description: Overrides the models file. }
+  adaptiveExtensionMs: { type: integer, minimum: 0, unlisted: true, description: Overrides the models file. }
+  maxAdaptiveExtensions: { type: integer, minimum: 0, unlisted: true, description: Overrides the models file. }
+  unattended: { type: boolean, unlisted: true, description: Refuse the worker's permission requests rather than wait for an answer. }

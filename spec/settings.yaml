@@ -96,6 +96,29 @@ default_model:
   env: [OPENCODE_DEFAULT_MODEL, OPENCODE_MCP_MODEL]
   description: The model for sessions that name none, as an id or `provider/model`. Unset, OpenCode's own default.
 
+prefer_free_model:
+  type: switch
+  env: [OCMCP_PREFER_FREE_MODEL]
+  default: "false"
+  description: With no default model set, delegate to a free one rather than to OpenCode's own default.
+
+allowed_dirs:
+  type: paths
+  env: [OPENCODE_MCP_ALLOWED_DIRS]
+  description: The only folders in which a delegation may write, and from which it may attach files outside the project. Separated as in `PATH`.
+
+delegate_timeout_seconds:
+  type: count
+  env: [OPENCODE_MCP_TIMEOUT]
+  default: "180"
+  description: The default `timeout_sec` of `delegate`.
+
+verify_timeout_seconds:
+  type: count
+  env: [OCMCP_VERIFY_TIMEOUT]
+  default: "120"
+  description: How long a `verifyCmd` may run.
+
 state_dir:
   type: path
   env: [OCMCP_STATE_DIR, OPENCODE_MCP_STATE]

@@ -9,6 +9,7 @@ use tokio::sync::OnceCell;
 
 use crate::{
     cache::Cache,
+    delegation::Delegator,
     error::Result,
     jobs::Jobs,
     routing::Routing,
@@ -27,6 +28,7 @@ pub struct App {
     pub routing: Arc<Routing>,
     pub cut_results: LazyLock<Cache>,
     jobs: OnceCell<Arc<Jobs>>,
+    delegator: OnceCell<Delegator>,
 }
 
 impl App {
@@ -36,6 +38,7 @@ impl App {
             routing: Routing::new(&settings, &sources.file)?.into(),
             cut_results: LazyLock::new(|| Cache::new(CUT_RESULTS_BYTES)),
             jobs: OnceCell::new(),
+            delegator: OnceCell::new(),
             settings,
         }))
     }
@@ -51,6 +54,12 @@ impl App {
             Jobs::open(store, &self.settings, self.routing.clone())
         };
         self.jobs.get_or_try_init(open).await
+    }
+
+    pub async fn delegator(&self) -> Result<&Delegator> {
+        self.delegator
+            .get_or_try_init(async || Delegator::new(self.jobs().await?.clone(), &self.settings))
+            .await
     }
 
     pub fn jobs_if_open(&self) -> Option<&Arc<Jobs>> {

@@ -39,6 +39,8 @@ pub enum Code {
     ToolRefused,
     TurnIncomplete,
     TimedOut,
+    VerifyFailed,
+    ScopeBreached,
     StoreUnavailable,
     Internal,
 }
@@ -90,10 +92,25 @@ impl Code {
             Self::ProviderError => "Try again, or choose another model.",
             Self::QuotaExceeded => "Choose another model, or wait for the quota.",
             Self::ToolRefused => "Continue the same session with another way to do it.",
+            Self::VerifyFailed => {
+                "Read the check's output, then use opencode_continue or opencode_undo."
+            }
+            Self::ScopeBreached => {
+                "Review those files; opencode_undo restores them unless they were left in a worktree."
+            }
             Self::StoreUnavailable => {
                 "Check the disk, or move the file away to start an empty one."
             }
             Self::Internal => "This is a fault in ocmcp; please report it.",
+        }
+    }
+
+    /// For a library's message whose last sentence is the next step.
+    pub fn explained(self, message: impl fmt::Display) -> Error {
+        let message = message.to_string();
+        match message.rsplit_once(". ") {
+            Some((cause, next)) => self.error(format!("{cause}.")).next(next),
+            None => self.error(message),
         }
     }
 

@@ -3,7 +3,9 @@
 mod app;
 mod cache;
 mod cli;
+mod delegation;
 mod error;
+mod files;
 mod handlers;
 mod jobs;
 mod logging;

@@ -45,7 +45,7 @@ opencode_check:
   with: [jobId?, sessionId?, directory]
   params:
     messageId: { type: string, description: "With sessionId, the prompt whose turn is meant." }
-    detailed: { type: boolean, default: false, description: Also list the turn's tool calls. }
+    detailed: { type: boolean, default: false, description: "Also give the tool calls, and a delegation's diff." }
   handler: true
 
 opencode_wait:

@@ -1,5 +1,6 @@
 //! The end-to-end tests. They form one binary, so that they link once and share the hosts.
 
+mod delegation;
 mod harness;
 mod hosts;
 mod inputs;

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod call;
+mod delegate;
 mod flags;
 
 use std::{process::ExitCode, sync::Arc};
@@ -32,6 +33,10 @@ enum Command {
     Serve,
     /// Run one tool and print its result
     Call(call::Options),
+    /// Hand one task to a guarded worker
+    Delegate(delegate::Delegate),
+    /// List the models for delegation, or choose the project's default
+    Models(delegate::Models),
 }
 
 pub fn run() -> ExitCode {
@@ -77,6 +82,8 @@ fn start(command: Command, sources: Result<Sources>) -> Result<ExitCode> {
 async fn execute(command: Command, app: &Arc<App>) -> Result<ExitCode> {
     match command {
         Command::Serve => mcp::stdio::serve(app).await,
+        Command::Delegate(options) => return delegate::delegate(app, options).await,
+        Command::Models(options) => return delegate::models(app, options).await,
         Command::Call(options) => return call::run(app, options).await,
     }
     Ok(ExitCode::SUCCESS)

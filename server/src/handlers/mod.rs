@@ -1,11 +1,13 @@
 //! The hand-written tools. Each translates its arguments, calls one core, and shapes the result.
 
 mod catalog;
+mod delegation;
 mod jobs;
 mod sessions;
 mod setup;
 mod tasks;
 mod waiting;
+mod workers;
 mod workspaces;
 
 mod prelude {

@@ -128,6 +128,7 @@ async fn opencode_check(call: &Call, args: args::OpencodeCheck) -> Result<Reply>
     let mut view = job.view();
     if args.detailed {
         view["tools"] = json!(job.work.tools);
+        view["diff"] = json!(call.app.jobs().await?.diff(&id)?);
     }
     Ok(Reply::about(&job, view))
 }

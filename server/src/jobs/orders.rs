@@ -66,6 +66,11 @@ impl Jobs {
         Ok(self.wait(&[id.into()], TIME_TO_OBEY, |jobs| jobs[0].has_ended()).await?.remove(0))
     }
 
+    /// For a job that must not outlive its caller.
+    pub fn cancel_on_drop(&self, id: &str) -> Option<tokio_util::sync::DropGuard> {
+        self.run(id).map(|run| run.cancelled.clone().drop_guard())
+    }
+
     /// Stops a session's work, whether or not it runs as a job.
     pub async fn stop_session(self: &Arc<Self>, site: &Site, session: &str) -> Result<()> {
         for job in self.of_session(session)?.iter().filter(|job| !job.has_ended()) {

@@ -132,7 +132,8 @@ impl Run {
                 (Some(session.id.clone()), Some(message_id), None)
         })?;
         match turn.submit(session, prompt).await {
-            Ok(()) => self.note(|job| job.status = Status::Running),
+            Ok(()) => self
+                .note(|job| (job.status, job.activity, job.retry) = (Status::Running, None, None)),
             Err(error) if matches!(error.code, Code::HostUnreachable | Code::HostTimeout) => {
                 self.note(|job| job.status = Status::Unknown);
                 turn.catch_up(true);
@@ -153,6 +154,15 @@ impl Run {
                 Some(None) => self.show(&turn),
                 None => return turn.stop().await,
             }
+        }
+    }
+
+    /// Tells what the job is doing between turns.
+    pub fn doing(&self, activity: &str) {
+        let mut job = self.job.lock();
+        (job.activity, job.retry) = (Some(activity.into()), None);
+        if job.status == Status::InputRequired {
+            job.set_inputs(&[]);
         }
     }
 

@@ -34,6 +34,18 @@ impl Jobs {
         })
     }
 
+    pub fn save_diff(&self, id: &str, diff: &str) -> Result<()> {
+        self.store.with(|db| {
+            db.execute("INSERT OR REPLACE INTO diffs VALUES (?, ?)", [id, diff]).map(drop)
+        })
+    }
+
+    pub fn diff(&self, id: &str) -> Result<Option<String>> {
+        self.store.with(|db| {
+            db.query_row("SELECT diff FROM diffs WHERE job = ?", [id], |row| row.get(0)).optional()
+        })
+    }
+
     /// Of several processes that try, one succeeds.
     pub(super) fn take_over(&self, id: &str, from: &str) -> Result<bool> {
         self.store.with(|db| {

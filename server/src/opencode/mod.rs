@@ -4,6 +4,7 @@ mod connection;
 mod directories;
 mod event;
 mod events;
+mod handover;
 mod host;
 mod http;
 pub mod input;

@@ -3,6 +3,8 @@
 //! A session's rules outrank its agent's, which hold the user's own. So wherever we allow
 //! something, we repeat what the agent says about it.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -57,18 +59,34 @@ pub fn confined(agent: &Agent) -> Vec<Rule> {
     capped(agent, OUTSIDE, Action::Ask)
 }
 
-/// Offers nothing but reading, and the tools of the named MCP servers.
-pub fn read_only(agent: &Agent, servers: &[String]) -> Vec<Rule> {
+/// Offers nothing but reading, and the tools of the MCP servers that were handed over.
+pub fn read_only(agent: &Agent, handed_over: &[String], other_servers: &[String]) -> Vec<Rule> {
+    let prefix = |server: &String| {
+        server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_") + "_"
+    };
     let mut rules = vec![rule("*", "*", Action::Deny)];
+    for own_prefix in handed_over.iter().map(prefix) {
+        rules.extend(capped(agent, &format!("{own_prefix}*"), Action::Allow));
+        rules.extend(
+            agent.rules.iter().filter(|own| own.permission.starts_with(&own_prefix)).cloned(),
+        );
+        // The pattern for `docs` also matches the tools of `docs_admin`.
+        let lookalikes =
+            other_servers.iter().map(prefix).filter(|other| other.starts_with(&own_prefix));
+        rules.extend(lookalikes.map(|other| rule(&format!("{other}*"), "*", Action::Deny)));
+    }
     rules.extend(READING.iter().flat_map(|permission| capped(agent, permission, Action::Allow)));
     rules.extend(confined(agent));
-    for server in servers {
-        let prefix =
-            format!("{}_", server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"));
-        rules.extend(capped(agent, &format!("{prefix}*"), Action::Allow));
-        rules.extend(agent.rules.iter().filter(|own| own.permission.starts_with(&prefix)).cloned());
-    }
     rules
+}
+
+/// For a worker in a copy of this folder.
+pub fn keep_out_of(folder: &str) -> Rule {
+    rule(OUTSIDE, &format!("{folder}/*"), Action::Deny)
+}
+
+pub fn no_questions() -> Rule {
+    rule("question", "*", Action::Deny)
 }
 
 /// Lets the edit tools change only these files and folders.
@@ -105,6 +123,23 @@ fn matches(pattern: &str, text: &str) -> bool {
 }
 
 impl Site {
+    /// A file's path as the host matches it against patterns.
+    pub async fn as_in_rules(&self, path: &Path) -> Result<String> {
+        let paths = self.call(routes::DirectoryPaths).await?;
+        let relative =
+            path.strip_prefix(paths["root"].as_str().unwrap_or_default()).unwrap_or(path);
+        Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// Whether the agent may read the file without asking.
+    pub async fn lets_read(&self, agent: &Agent, path: &Path) -> Result<bool> {
+        let (name, (general, particular)) = (self.as_in_rules(path).await?, stance(agent, "read"));
+        let applies = |rule: &&Rule| {
+            matches(&rule.pattern, &name) || matches(&rule.pattern, &path.to_string_lossy())
+        };
+        Ok(particular.iter().rfind(applies).map_or(general, |rule| rule.action) == Action::Allow)
+    }
+
     /// Makes `rules` the only ones that count for an existing session.
     pub async fn replace_rules(
         &self,
@@ -161,14 +196,14 @@ mod tests {
         #[test]
         fn our_rules_never_lift_the_users(agent in agents()) {
             let scoped = edits_within(&agent, &["src".into()]);
-            for ours in [confined(&agent), read_only(&agent, &[]), scoped.clone()] {
+            for ours in [confined(&agent), read_only(&agent, &[], &[]), scoped.clone()] {
                 let together = [agent.rules.clone(), ours].concat();
                 for (permission, file) in ["read", "edit", "bash", OUTSIDE].into_iter().flat_map(|name| FILES.map(|file| (name, file))) {
                     prop_assert!(decide(&together, permission, file) <= decide(&agent.rules, permission, file), "{permission} {file}");
                 }
             }
             for file in FILES {
-                prop_assert_eq!(decide(&read_only(&agent, &[]), "edit", file), Action::Deny);
+                prop_assert_eq!(decide(&read_only(&agent, &[], &[]), "edit", file), Action::Deny);
                 prop_assert!(file.starts_with("src/") || decide(&scoped, "edit", file) == Action::Deny);
             }
         }

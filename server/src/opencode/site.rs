@@ -114,6 +114,16 @@ impl Site {
         result
     }
 
+    /// Shortens the lifetime that the route's spec gives its cached value.
+    pub async fn forget_cached_every(&self, lifetime: Duration, call: impl RouteCall) {
+        let timer = format!("timer {} {lifetime:?} {}", call.route().name, self.directory);
+        let forget = async {
+            self.forget_cached(call).await;
+            Ok(Arc::default())
+        };
+        _ = self.connection.cache.get_or_load(timer, lifetime, forget).await;
+    }
+
     /// Makes the next such call ask the host.
     pub async fn forget_cached(&self, call: impl RouteCall) {
         let route = call.route();

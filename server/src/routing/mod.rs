@@ -1,11 +1,13 @@
 //! Chooses the host, the directory and the model for a call.
 
+mod configured;
 mod hosts;
 pub mod models;
 mod workspaces;
 
 use std::{path::Path, sync::Arc};
 
+use configured::ConfiguredHosts;
 use hosts::Hosts;
 use parking_lot::Mutex;
 pub use workspaces::{Client, Workspace};
@@ -21,13 +23,21 @@ const DEFAULT: &str = "default";
 
 pub struct Routing {
     pub hosts: Hosts,
+    configured: ConfiguredHosts,
     workspaces: Mutex<Vec<Workspace>>,
 }
 
 impl Routing {
     pub fn new(settings: &Settings, file: &ConfigFile) -> Result<Self> {
         let hosts = Hosts::new(settings, file)?;
-        Ok(Self { workspaces: workspaces::declared(settings, file, &hosts)?.into(), hosts })
+        let timeout = std::time::Duration::from_millis(settings.request_timeout_ms);
+        let configured =
+            ConfiguredHosts { launch: hosts::launch(settings), timeout, warm: Mutex::default() };
+        Ok(Self {
+            workspaces: workspaces::declared(settings, file, &hosts)?.into(),
+            hosts,
+            configured,
+        })
     }
 
     /// The place for a call. A session's own place wins, and then a different `directory` is an error.
@@ -49,39 +59,36 @@ impl Routing {
         Site::open(&named.host, &own).await
     }
 
-    /// `directory` is a workspace's name, or a path on the host of the client's default workspace.
     async fn site_named(&self, client: &Client, directory: Option<&str>) -> Result<Site> {
-        let current = self.workspace(&client.default_workspace())?;
-        let Some(directory) = directory else {
-            return open(&self.hosts.named(&current.host)?, &current.directory).await;
-        };
-        let by_name = self.workspace(directory);
-        let by_path = || {
+        let (host, directory) = self.place(client, directory)?;
+        open(&host, &directory).await
+    }
+
+    /// `directory` is a workspace's name, or a path on the host of the client's default workspace.
+    fn place(&self, client: &Client, directory: Option<&str>) -> Result<(Arc<Host>, String)> {
+        let of =
+            |workspace: Workspace| Ok((self.hosts.named(&workspace.host)?, workspace.directory));
+        let (host, current) = of(self.workspace(&client.default_workspace())?)?;
+        let Some(directory) = directory else { return Ok((host, current)) };
+        let (by_name, path) =
+            (self.workspace(directory), Path::new(&current).join(expand_home(directory)));
+        let elsewhere = || {
             self.workspaces()
                 .into_iter()
-                .find(|known| known.directory == directory && known.host != DEFAULT)
+                .find(|known| known.directory == directory && !path.exists())
         };
-        let on_this_machine =
-            expand_home(directory).is_absolute() && expand_home(directory).exists();
-        if let Some(workspace) =
-            by_name.clone().ok().or_else(|| by_path().filter(|_| !on_this_machine))
-        {
-            return open(&self.hosts.named(&workspace.host)?, &workspace.directory).await;
+        if let Some(workspace) = by_name.clone().ok().or_else(elsewhere) {
+            return of(workspace);
         }
-        let host = self.hosts.named(&current.host)?;
-        let path = Path::new(&current.directory).join(expand_home(directory));
         if !directory.contains(['/', '\\', '.', '~']) && (host.remote || !path.exists()) {
             by_name?;
         }
-        open(
-            &host,
-            &if host.remote || is_foreign_path(directory) {
-                directory.into()
-            } else {
-                path.to_string_lossy()
-            },
-        )
-        .await
+        let directory = if host.remote || is_foreign_path(directory) {
+            directory.into()
+        } else {
+            path.to_string_lossy().into()
+        };
+        Ok((host, directory))
     }
 
     /// Asks each host, so it needs no record of ours and works for any session.
@@ -100,7 +107,10 @@ impl Routing {
     }
 
     pub async fn stop_hosts(&self) {
-        futures::future::join_all(self.hosts.all().iter().map(|host| host.stop())).await;
+        futures::future::join_all(
+            [self.hosts.all(), self.configured.all()].concat().iter().map(|host| host.stop()),
+        )
+        .await;
     }
 }
 

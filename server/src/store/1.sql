@@ -21,3 +21,18 @@ CREATE TABLE orders (
     body TEXT NOT NULL,
     receipt TEXT
 ) STRICT;
+
+-- What a delegation changed, for reading.
+CREATE TABLE diffs (
+    job TEXT PRIMARY KEY REFERENCES jobs (id) ON DELETE CASCADE,
+    diff TEXT NOT NULL
+) STRICT;
+
+-- The restrictions that a delegation's session keeps.
+CREATE TABLE contracts (session TEXT PRIMARY KEY, contract TEXT NOT NULL) STRICT;
+
+-- `user` is the process in which a call is using the name.
+CREATE TABLE named_sessions (name TEXT PRIMARY KEY, entry TEXT NOT NULL, user TEXT) STRICT;
+
+-- Other programs' files that were read once.
+CREATE TABLE imports (path TEXT PRIMARY KEY) STRICT;

@@ -81,6 +81,7 @@ fn prepare(connection: &mut Connection) -> Result<(), Unfit> {
     // With a write-ahead log, a commit survives our death without waiting for the disk.
     connection.pragma_update(None, "journal_mode", "WAL")?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
+    connection.pragma_update(None, "foreign_keys", true)?;
     for (from, step) in MIGRATIONS.iter().enumerate().skip(version) {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         transaction.execute_batch(step)?;

@@ -43,6 +43,9 @@ impl App {
         }
         let (id, mut cut) = (new_id(), Vec::new());
         let mut fitted = fit(value, self.cap() - NOTE_CHARS, "", &mut cut);
+        if fitted["truncated"] == false {
+            fitted["truncated"] = true.into();
+        }
         let fields = crate::error::excerpt(&cut.join(", ")).chars().take(100).collect::<String>();
         fitted["cut"] = json!({ "fields": fields, "totalChars": total, "resultId": id, "next": "read_more gives the whole result, in pages." });
         self.cut_results.insert(id, KEPT_FOR, whole.into()).await;

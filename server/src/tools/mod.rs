@@ -30,7 +30,8 @@ pub async fn run_allowed(call: &Call, name: &str, args: Value) -> Result<Reply> 
     run(call, call.app.surface.allows(name)?, args).await
 }
 
-async fn run(call: &Call, tool: &'static Tool, args: Value) -> Result<Reply> {
+/// As `dispatch`, for a caller that has applied the restrictions itself.
+pub async fn run(call: &Call, tool: &'static Tool, args: Value) -> Result<Reply> {
     let args =
         arguments::prepare(tool.params, args, &|param| call.app.surface.default_for(tool, param))?;
     tracing::debug!("calling {}", tool.name);

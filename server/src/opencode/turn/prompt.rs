@@ -31,6 +31,23 @@ pub struct Attachment {
     pub mime: &'static str,
 }
 
+impl Attachment {
+    /// `path` is absolute.
+    pub fn of(path: &std::path::Path) -> Self {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let mime = match extension.as_str() {
+            "png" => "image/png",
+            "jpg" | "jpeg" => "image/jpeg",
+            "gif" => "image/gif",
+            "webp" => "image/webp",
+            "pdf" => "application/pdf",
+            _ => "text/plain",
+        };
+        let url = reqwest::Url::from_file_path(path).map(String::from).unwrap_or_default();
+        Self { url, name: path.file_name().unwrap_or_default().to_string_lossy().into(), mime }
+    }
+}
+
 /// We choose a prompt's id, so that its job is on record before the host hears of it.
 /// It starts as OpenCode's own do, because older hosts order messages by id.
 pub fn new_message_id() -> String {

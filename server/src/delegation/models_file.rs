@@ -1,0 +1,117 @@
+//! `.agents/opencode-models.json`: a project's default model, fallbacks, aliases and policy.
+
+use std::{
+    collections::BTreeMap,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use etcetera::BaseStrategy;
+use jsonc_parser::cst::CstRootNode;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Policy;
+use crate::{
+    error::{Code, Error, Result},
+    files,
+    settings::user_folders,
+};
+
+const NAME: &str = "opencode-models.json";
+const VERSION: u32 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ModelsFile {
+    version: u32,
+    default_model: Option<String>,
+    /// Where opencode-delegate's older files have the default.
+    lanes: Value,
+    pub trigger_mode: Option<String>,
+    pub fallbacks: Vec<String>,
+    pub aliases: BTreeMap<String, String>,
+    pub execution: Policy,
+    /// The project's file, whether or not it exists yet.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
+    #[serde(skip)]
+    text: String,
+}
+
+impl ModelsFile {
+    /// The project's file, else the user's.
+    pub fn read(project: Option<&Path>) -> Result<Self> {
+        let path = project.map(|project| project.join(".agents").join(NAME));
+        let users = user_folders().ok().map(|user| user.config_dir().join("ocmcp").join(NAME));
+        for candidate in path.iter().chain(&users) {
+            let text = match std::fs::read_to_string(candidate) {
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+                {
+                    continue;
+                }
+                other => other.map_err(|error| invalid(candidate, error))?,
+            };
+            let file = files::parse_json::<Option<Self>>(&text)
+                .map_err(|error| invalid(candidate, error))?
+                .unwrap_or_default();
+            if file.version > VERSION {
+                return Err(invalid(
+                    candidate,
+                    format!("its version is {}, and this ocmcp reads {VERSION}", file.version),
+                ));
+            }
+            return Ok(Self { path, text, ..file });
+        }
+        Ok(Self { path, ..Self::default() })
+    }
+
+    pub fn default_model(&self) -> Option<&str> {
+        self.default_model
+            .as_deref()
+            .or(self.lanes["default"].as_str())
+            .filter(|name| !name.is_empty())
+    }
+
+    pub fn alias(&self, name: &str) -> Option<&str> {
+        self.aliases
+            .iter()
+            .find(|(alias, _)| alias.eq_ignore_ascii_case(name.trim()))
+            .map(|(_, model)| model.as_str())
+    }
+
+    /// Writes the project's file with one key changed and all else as it was.
+    pub fn set(&self, key: &str, value: &str) -> Result<()> {
+        let path = self.path.as_deref().ok_or_else(|| {
+            Code::UnsupportedCapability
+                .error("The project is not on this machine.")
+                .next("Edit the file there.")
+        })?;
+        let (mark, text) = self.text.split_at(if self.text.starts_with('\u{feff}') {
+            '\u{feff}'.len_utf8()
+        } else {
+            0
+        });
+        let text = if text.trim().is_empty() {
+            format!("{{\n  \"version\": {VERSION}\n}}\n")
+        } else {
+            text.into()
+        };
+        let document =
+            CstRootNode::parse(&text, &Default::default()).map_err(|error| invalid(path, error))?;
+        let root = document.object_value_or_set();
+        match root.get(key) {
+            Some(property) => property.set_value(value.into()),
+            None => drop(root.append(key, value.into())),
+        }
+        files::replace(path, format!("{mark}{document}").as_bytes())
+            .map_err(|error| invalid(path, error))
+    }
+}
+
+fn invalid(path: &Path, why: impl std::fmt::Display) -> Error {
+    Code::InvalidSetting
+        .error(format!("{}: {why}.", path.display()))
+        .next("Correct that file; it was left as it is.")
+}

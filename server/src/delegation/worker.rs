@@ -1,0 +1,168 @@
+//! Gets one prompt done: within the time limits, and on the next model when one gives out.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until};
+
+use super::{
+    Plan, Report,
+    report::{FailedModel, TimeoutReason},
+    session::WorkerSession,
+};
+use crate::{
+    error::{Code, Error, Result},
+    jobs::Run,
+    opencode::{
+        Site,
+        input::Response,
+        records::{ModelChoice, Retry, is_about_quota},
+        turn::{Attachment, End, Ending, Prompt, Turn},
+    },
+    stamps,
+};
+
+/// A provider that asks for a longer pause has nothing left for us.
+const LONGEST_PAUSE_MS: i64 = 10_000;
+/// A worker heard from this recently gets more time.
+const STILL_AT_WORK: Duration = Duration::from_secs(30);
+const HANDOVER: &str =
+    "The model before you could not go on. Finish the task above from where it stands.";
+const NOBODY_THERE: &str =
+    "Nobody is here to approve this. Go on without it, or say what you need.";
+
+pub(super) struct Worker<'a> {
+    pub run: &'a Run,
+    pub plan: &'a Plan,
+    pub site: &'a Site,
+    pub session: WorkerSession,
+    /// The current model and those still to try.
+    pub models: &'a [ModelChoice],
+    pub report: Report,
+}
+
+impl Worker<'_> {
+    pub async fn work_on(&mut self, text: String, files: &[Attachment]) -> Result<End> {
+        let mut prompt = Prompt {
+            text,
+            files: files.to_vec(),
+            agent: Some(self.plan.agent.name.clone()),
+            ..Prompt::default()
+        };
+        loop {
+            if self.run.cancelled.is_cancelled() {
+                return Ok(End::Cancelled);
+            }
+            prompt.model = self.models.first().cloned();
+            let session = &mut self.session;
+            let turn = self
+                .run
+                .submit(self.site, &session.record, std::mem::take(&mut session.is_new), &prompt)
+                .await?;
+            session.record.agent.clone_from(&prompt.agent);
+            session.record.model = prompt.model.clone().or(session.record.model.take());
+
+            let (Ending { end, work }, attempts) = self.watch(turn).await;
+            self.report.add(work, prompt.model.as_ref());
+            let End::Failed(error) = &end else { return Ok(end) };
+            let reason = match error.code {
+                Code::QuotaExceeded => "QUOTA_EXCEEDED",
+                Code::ModelUnavailable | Code::ProviderAuth | Code::ProviderError => "MODEL_ERROR",
+                _ => return Ok(end),
+            };
+            self.report.failed_models.push(FailedModel {
+                model: self.report.work.model.clone(),
+                attempts,
+                reason,
+            });
+            match self.models {
+                [_, fallbacks @ ..] if !fallbacks.is_empty() => self.models = fallbacks,
+                _ => return Ok(end),
+            }
+            (prompt.text, prompt.files) = (HANDOVER.into(), Vec::new());
+        }
+    }
+
+    /// Also gives the number of requests that the model refused, at least one.
+    async fn watch(&mut self, mut turn: Turn) -> (Ending, u32) {
+        let policy = self.plan.brief.policy;
+        let (mut heard_at, mut attempts, mut extensions) = (Instant::now(), 1, 0);
+        let mut deadline = heard_at + millis(policy.timeout_ms);
+        let failure = loop {
+            let waits_for_caller = !turn.live.inputs.is_empty();
+            let stalled_at = heard_at + millis(policy.idle_timeout_ms);
+            tokio::select! {
+                biased;
+                () = self.run.cancelled.cancelled() => return (turn.stop().await, attempts),
+                () = sleep_until(deadline.min(stalled_at)), if !waits_for_caller => {
+                    if stalled_at <= deadline {
+                        break self.timed_out(TimeoutReason::IdleStall, policy.idle_timeout_ms);
+                    }
+                    if extensions == policy.max_adaptive_extensions || heard_at.elapsed() > STILL_AT_WORK {
+                        break self.timed_out(TimeoutReason::MaxTimeReached, policy.timeout_ms);
+                    }
+                    (deadline, extensions) = (deadline + millis(policy.adaptive_extension_ms), extensions + 1);
+                    self.report.extensions += 1;
+                    continue;
+                }
+                ending = turn.next() => if let Some(ending) = ending { return (ending, attempts) },
+            }
+            // The time that the caller takes to answer is not the worker's.
+            if waits_for_caller {
+                deadline += heard_at.elapsed();
+            }
+            heard_at = Instant::now();
+            if let Some(retry) = &turn.live.retry {
+                attempts = attempts.max(retry.attempt);
+                if let Some(failure) = give_up(retry, policy.retries_per_model) {
+                    break failure;
+                }
+            }
+            if self.plan.brief.unattended
+                && let Err(error) = self.refuse_inputs(&mut turn).await
+            {
+                break error;
+            }
+            self.run.show(&turn);
+        };
+        let mut ending = turn.stop().await;
+        if ending.end == End::Cancelled {
+            ending.end = End::Failed(failure);
+        }
+        (ending, attempts)
+    }
+
+    async fn refuse_inputs(&self, turn: &mut Turn) -> Result<()> {
+        for input in std::mem::take(&mut turn.live.inputs) {
+            self.site.answer(&input, &Response::rejection(&input, Some(NOBODY_THERE))).await?;
+        }
+        Ok(())
+    }
+
+    fn timed_out(&mut self, reason: TimeoutReason, limit_ms: usize) -> Error {
+        self.report.timeout_reason = Some(reason);
+        let how = if reason == TimeoutReason::IdleStall {
+            "showed no sign of work for"
+        } else {
+            "ran past its"
+        };
+        Code::TimedOut
+            .error(format!("The worker {how} {} s, and was stopped.", limit_ms as f64 / 1000.0))
+    }
+}
+
+/// Left alone, the host would go on retrying for up to an hour.
+fn give_up(retry: &Retry, tries: usize) -> Option<Error> {
+    let is_spent = is_about_quota(&retry.message)
+        || retry.at - stamps::now() > LONGEST_PAUSE_MS && retry.attempt <= 2;
+    let words = retry.message.to_lowercase().replace(['-', '_'], " ");
+    let is_limited = retry.status == Some(429)
+        || ["rate limit", "too many requests", "429"].iter().any(|sign| words.contains(sign));
+    let code = if is_spent || is_limited { Code::QuotaExceeded } else { Code::ProviderError };
+    (is_spent || retry.attempt as usize >= tries)
+        .then(|| code.error(format!("The provider refused: {}", retry.message)))
+}
+
+fn millis(count: usize) -> Duration {
+    // Beyond a year, adding it to an instant could overflow.
+    Duration::from_millis((count as u64).min(1 << 35))
+}

@@ -1,0 +1,165 @@
+//! What a worker changed: found exactly, checked, kept in scope, and undone.
+
+use super::*;
+
+on_both_hosts! {
+    fn the_report_has_exactly_the_workers_changes_and_undo_restores_them(host: &Host) {
+        let mcp = Mcp::attached(host);
+        for project in [Project::new(), Project::without_git()] {
+            for (path, content) in [("mine.txt", "mine"), ("notes/edited.txt", "old"), ("gone.txt", "gone"), ("moved.txt", "moved\n")] {
+                project.write(path, content);
+            }
+            let git_state = || project.exists(".git").then(|| (std::fs::read(project.path().join(".git/index")).unwrap(), project.git(&["for-each-ref"])));
+            let before = git_state();
+            let script = Script::new([
+                Step::edit("notes/edited.txt", "old", "new"),
+                Step::shell("rm gone.txt; mv moved.txt there.txt; echo x > '$(touch pwned)'"),
+                Step::say("Done."),
+            ]);
+
+            let report = delegate(&mcp, &script, &project, json!({ "verifyCmd": "grep new notes/edited.txt > by-check.txt" }));
+
+            assert_outcome(&report, "VERIFIED_PASS", &["$(touch pwned)", "gone.txt", "moved.txt", "notes/edited.txt", "there.txt"]);
+            assert_eq!((git_state(), project.exists("pwned")), (before, false));
+            assert_contains(&mcp.call("opencode_check", with(handle(&report), json!({ "detailed": true }))).ok()["diff"], "+new");
+
+            project.write("notes/edited.txt", "newer");
+            assert_eq!(mcp.call("opencode_undo", handle(&report)).error_code(), "CONFLICT");
+            assert!(!project.exists("gone.txt"));
+            project.write("notes/edited.txt", "new");
+            mcp.call("opencode_undo", handle(&report)).ok();
+            assert_eq!(["mine.txt", "notes/edited.txt", "gone.txt", "moved.txt"].map(|path| project.read(path)), ["mine", "old", "gone", "moved\n"]);
+            assert!(!project.exists("there.txt"));
+        }
+    }
+
+    fn a_commit_by_the_worker_is_reported(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let script = Script::new([Step::shell("echo x > a.txt; git add .; git -c user.name=w -c user.email=w@example.com commit -m w"), Step::say("Done.")]);
+
+        let report = delegate(&mcp, &script, &project, json!({}));
+
+        assert_outcome(&report, "COMPLETED_UNVERIFIED", &["a.txt"]);
+        assert_eq!(report["unauthorizedCommitDetected"], true);
+    }
+
+    fn a_failing_check_goes_back_to_the_same_session_a_limited_number_of_times(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let check = json!({ "verifyCmd": "date > log; grep -q right a.txt || { echo \"found $(cat a.txt)\"; exit 3; }" });
+        let learner = Script::new([Step::write("a.txt", "wrong"), Step::say("Done."), Step::write("a.txt", "right"), Step::say("Mended.")]);
+
+        let healed = delegate(&mcp, &learner, &project, check.clone());
+        let stubborn = delegate(&mcp, &writing("a.txt", "worse"), &project, with(check, json!({ "maxHealRetries": 1 })));
+
+        assert_outcome(&healed, "VERIFIED_PASS", &["a.txt"]);
+        assert_eq!((&healed["healAttemptsUsed"], &healed["workerSummary"]), (&json!(1), &json!("Mended.")));
+        assert_contains(learner.last_request().prompt(), "found wrong");
+        assert_outcome(&stubborn, "VERIFIED_FAIL_AFTER_RETRIES", &["a.txt"]);
+        assert_eq!(stubborn["verifyResult"], json!({ "passed": false, "exitCode": 3, "output": "found worse\n" }));
+    }
+
+    fn a_check_is_limited_in_time_and_output(host: &Host) {
+        let (mcp, project) = (Launch::attached(host).env("OCMCP_VERIFY_TIMEOUT", "1").spawn(), Project::new());
+
+        let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "yes", "maxHealRetries": 0 }));
+
+        assert_eq!((&report["status"], &report["verifyResult"]["exitCode"]), (&json!("VERIFIED_FAIL_AFTER_RETRIES"), &Value::Null));
+        assert_eq!(descendants(mcp.pid()), []);
+    }
+
+    fn edits_outside_the_scope_are_stopped_and_shell_writes_are_caught(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        project.write("app/src/keep.txt", "");
+        let scope = json!({ "allowedPaths": ["./src/", "one.txt"], "verifyCmd": "true", "directory": project.path().join("app") });
+        let by_tool = Script::new([Step::write("src2/no.txt", "x"), Step::write("src/deep/yes.txt", "x"), Step::write("one.txt", "x"), Step::say("Done.")]);
+
+        let first = delegate(&mcp, &by_tool, &project, scope);
+        let second = go_on(&mcp, &first, &Script::new([Step::write("no.txt", "x"), Step::shell("echo x > sneaked.txt"), Step::say("Done.")]));
+
+        assert_outcome(&first, "VERIFIED_PASS", &["one.txt", "src/deep/yes.txt"]);
+        assert_eq!(first["refusedCalls"][0]["name"], "write");
+        assert_outcome(&second, "EXECUTION_ERROR", &["sneaked.txt"]);
+        assert_eq!((&second["unexpectedFiles"], &second["verifyResult"]["passed"]), (&json!(["sneaked.txt"]), &json!(true)));
+    }
+
+    fn writing_is_refused_in_system_folders_and_outside_the_allowed_ones(host: &Host) {
+        let (allowed, other, script) = (Project::new(), Project::new(), Script::saying("No."));
+        let (open, limited) = (Mcp::attached(host), Launch::attached(host).env("OPENCODE_MCP_ALLOWED_DIRS", allowed.dir()).spawn());
+        std::os::unix::fs::symlink("/etc", allowed.path().join("link")).unwrap();
+        allowed.write(".env", "KEY=1");
+        let refusal = |mcp: &Mcp, more| mcp.call("opencode_delegate", brief(&script, &allowed, more)).error_code().to_owned();
+
+        for folder in [std::path::Path::new("/"), open.home().path(), &allowed.path().join("link")] {
+            assert_eq!(refusal(&open, json!({ "directory": folder })), "GUARD_REFUSED");
+        }
+        assert_eq!(refusal(&limited, json!({ "directory": other.dir() })), "GUARD_REFUSED");
+        for file in [other.path().join("README.md"), "link/passwd".into(), ".env".into()] {
+            assert_eq!(refusal(&limited, json!({ "contextFiles": [file] })), "GUARD_REFUSED");
+        }
+        assert_eq!(refusal(&open, json!({ "allowedPaths": ["../up"] })), "INVALID_ARGUMENT");
+        assert!(script.requests().is_empty());
+
+        allowed.write("my notes.txt", "The word is quince.");
+        delegate(&limited, &script, &allowed, json!({ "contextFiles": ["my notes.txt"] }));
+        assert_contains(&script.last_request().body["messages"], "The word is quince.");
+    }
+
+    fn write_tasks_on_one_tree_take_turns_across_processes(host: &Host) {
+        let (launch, project, gate) = (Launch::attached(host), Project::new(), Gate::new());
+        let (one, two, later) = (launch.spawn(), launch.spawn(), writing("b.txt", "b"));
+        let first = one.start("opencode_delegate", brief(&Script::new([Step::gate(&gate), Step::write("a.txt", "a"), Step::say("Done.")]), &project, json!({})));
+        gate.wait_until_reached();
+
+        let second = delegate(&two, &later, &project, json!({ "timeoutSeconds": 1 }));
+        assert_eq!((&second["timedOut"], later.requests().len()), (&json!(true), 0));
+        gate.open();
+
+        assert_outcome(&first.wait().ok(), "COMPLETED_UNVERIFIED", &["a.txt"]);
+        assert_outcome(&wait(&two, &second).ok()["result"], "COMPLETED_UNVERIFIED", &["b.txt"]);
+    }
+
+    fn a_request_waits_for_the_caller_or_is_refused_when_unattended(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let outside = project.outside("outside.txt");
+        let script = Script::new([Step::write(&outside, "x"), Step::say("Done.")]);
+
+        let alone = delegate(&mcp, &script, &project, json!({ "unattended": true }));
+        assert_eq!((&alone["status"], &alone["code"], outside.exists()), (&json!("EXECUTION_ERROR"), &json!("TOOL_REFUSED"), false));
+
+        let job = delegate(&mcp, &script, &project, json!({}));
+        answer(&mcp, &job, json!({ "reply": "once" })).ok();
+        assert_eq!((&wait(&mcp, &job).ok()["result"]["status"], outside.exists()), (&json!("COMPLETED_UNVERIFIED"), true));
+    }
+
+    fn a_stalled_worker_is_stopped_and_its_session_goes_on(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let first = delegate(&mcp, &writing("a.txt", "a"), &project, json!({}));
+        let stall = |limits: Value| {
+            let follow_up = json!({ "sessionId": first["sessionId"], "deltaBrief": Script::new([Step::say_then_stall("So far")]).prompt() });
+            mcp.call("opencode_continue", with(follow_up, limits)).ok()
+        };
+
+        let idle = stall(json!({ "idleTimeoutMs": 3000 }));
+        let slow = stall(json!({ "timeoutMs": 500, "adaptiveExtensionMs": 300, "maxAdaptiveExtensions": 2 }));
+
+        assert_eq!((&idle["status"], &idle["timeoutReason"], &idle["workerSummary"]), (&json!("TIMED_OUT"), &json!("IDLE_STALL"), &json!("So far")));
+        assert_eq!((&slow["timeoutReason"], &slow["extensionsGranted"]), (&json!("MAX_TIME_REACHED"), &json!(2)));
+        assert_outcome(&go_on(&mcp, &first, &writing("b.txt", "b")), "COMPLETED_UNVERIFIED", &["b.txt"]);
+    }
+
+    fn the_command_line_takes_flags_or_json_and_tells_the_outcome_by_its_exit_code(host: &Host) {
+        let project = Project::new();
+        let launch = Launch::attached(host).cwd(project.path());
+        let sneaking = Script::new([Step::shell("touch c.txt"), Step::say("Done.")]);
+
+        let passed = launch.run(&["delegate", &writing("a.txt", "a").prompt(), "--allow", "a.txt", "--verify", "test -f a.txt"]);
+        let failed = launch.run(&["delegate", &json!({ "brief": "Do nothing.", "verifyCmd": "false", "maxHealRetries": 0 }).to_string()]);
+        let breached = launch.run(&["delegate", &sneaking.prompt(), "--allow", "a.txt"]);
+        let reading = launch.run(&["delegate", "--read-only", &writing("b.txt", "b").prompt()]);
+        let wrong = launch.run(&["delegate", "{}"]);
+
+        assert_outcome(&passed.json(), "VERIFIED_PASS", &["a.txt"]);
+        assert_eq!([passed.code, failed.code, breached.code, wrong.code], [0, 3, 7, 2].map(Some));
+        assert_eq!((&reading.json()["agentMode"], project.exists("b.txt")), (&json!("plan"), false));
+    }
+}
