@@ -240,6 +240,33 @@ pub struct Instruction {
     pub text: String,
 }
 
+/// A text that `ocmcp install --rules` gives a client's agent.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Guidance {
+    pub kind: GuidanceKind,
+    /// For a command or a skill: when to use it.
+    pub description: Option<String>,
+    /// The tools that the text names. It is written only when all of them can be called.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    /// In place of `needs` while the tools are being written. The text is not checked meanwhile.
+    #[serde(default)]
+    pub awaits: Vec<String>,
+    /// Paragraphs of Markdown. A word in snake case must be one of those tools, or a parameter or a
+    /// choice of one. In a command, `{request}` is what the user typed.
+    pub text: Vec<String>,
+}
+
+/// A command is an MCP prompt too. The rules are joined into one section.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GuidanceKind {
+    Command,
+    Skill,
+    Rule,
+}
+
 /// Keyed by its name in the config file, from which the flag's name follows.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

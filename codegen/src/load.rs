@@ -14,7 +14,8 @@ use crate::{
     model::{Entry, Spec},
 };
 
-const FILES: [&str; 6] = ["params", "shapes", "resources", "profiles", "instructions", "settings"];
+const FILES: [&str; 7] =
+    ["guidance", "params", "shapes", "resources", "profiles", "instructions", "settings"];
 const FOLDERS: [&str; 3] = ["tools", "routes", "prompts"];
 
 pub fn load(folder: &Path) -> Result<Spec, Mistakes> {
@@ -64,6 +65,7 @@ pub fn load_files<'a>(
             "resources" => reader.read(file, text, &mut spec.resources),
             "profiles" => reader.read(file, text, &mut spec.profiles),
             "instructions" => reader.read(file, text, &mut spec.instructions),
+            "guidance" => reader.read(file, text, &mut spec.guidance),
             "settings" => reader.read(file, text, &mut spec.settings),
             other => reader.found.unknown(&Place::file(file), "kind of file", other, FILES),
         }

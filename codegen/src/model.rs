@@ -5,7 +5,8 @@ use std::ops::Deref;
 use crate::{
     expr::Expr,
     format::{
-        Form, Instruction, Kind, Map, Param, Profile, Prompt, Resource, Route, Setting, Shape, Tool,
+        Form, Guidance, Instruction, Kind, Map, Param, Profile, Prompt, Resource, Route, Setting,
+        Shape, Tool,
     },
 };
 
@@ -19,6 +20,7 @@ pub struct Spec {
     pub resources: Map<Entry<Resource>>,
     pub profiles: Map<Entry<Profile>>,
     pub instructions: Map<Entry<Instruction>>,
+    pub guidance: Map<Entry<Guidance>>,
     pub settings: Map<Entry<Setting>>,
 }
 

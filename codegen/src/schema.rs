@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::{
     Spec,
     format::{
-        Effect, Instruction, Map, Param, Profile, Prompt, Resource, Route, Setting, Shape, Tool,
+        Effect, Guidance, Instruction, Map, Param, Profile, Prompt, Resource, Route, Setting,
+        Shape, Tool,
     },
 };
 
@@ -81,6 +82,7 @@ pub fn formats() -> Vec<(&'static str, Value)> {
         ("resources", schema_for!(Map<Resource>).into()),
         ("profiles", schema_for!(Map<Profile>).into()),
         ("instructions", schema_for!(Map<Instruction>).into()),
+        ("guidance", schema_for!(Map<Guidance>).into()),
         ("settings", schema_for!(Map<Setting>).into()),
     ]
 }

@@ -1,6 +1,7 @@
 //! What the format alone cannot say: references, names, and agreement between entries.
 
 mod expressions;
+mod guidance;
 mod routes;
 mod surface;
 mod tools;
@@ -27,6 +28,7 @@ pub(crate) fn everything(spec: &Spec, broken: &[String], found: &mut Mistakes) {
     checker.each(&spec.resources, Checker::resource);
     checker.each(&spec.profiles, Checker::profile);
     checker.each(&spec.instructions, Checker::instruction);
+    checker.each(&spec.guidance, Checker::guidance);
     checker.each(&spec.settings, Checker::setting);
 }
 

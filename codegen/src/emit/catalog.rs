@@ -14,6 +14,7 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
         });
         quote!(Prompt { name: #name, description: #description, arguments: &[#(#arguments),*], text: &[#(#text),*] })
     });
+    let prompts = prompts.chain(super::guidance::prompts(spec));
     let resources = spec.resources.iter().map(|(uri, resource)| {
         let (name, description, tool) = (&resource.name, &resource.description, &resource.tool);
         let rename = resource.rename.iter().map(|(variable, param)| quote!((#variable, #param)));

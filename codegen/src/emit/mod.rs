@@ -3,6 +3,7 @@
 mod arguments;
 mod catalog;
 mod expressions;
+mod guidance;
 mod routes;
 mod settings;
 mod tools;
@@ -20,6 +21,9 @@ pub fn surface(spec: &Spec) -> TokenStream {
     }
     if !spec.profiles.is_empty() {
         output.extend(catalog::emit(spec));
+    }
+    if !spec.guidance.is_empty() {
+        output.extend(guidance::table(spec));
     }
     if !spec.settings.is_empty() {
         output.extend(settings::emit(spec));

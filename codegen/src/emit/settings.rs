@@ -14,9 +14,10 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
         let Setting { description, env, keep_empty, .. } = &setting.item;
         let (flag, default) = (option(setting.flag(key)), option(setting.default.as_ref()));
         let is_switch = setting.kind == SettingKind::Switch;
+        let is_path = setting.kind == SettingKind::Path;
         quote!(Setting {
             key: #key, flag: #flag, env: &[#(#env),*], description: #description, default: #default,
-            is_switch: #is_switch, keep_empty: #keep_empty,
+            is_switch: #is_switch, is_path: #is_path, keep_empty: #keep_empty,
         })
     });
     let fields = spec.settings.iter().map(|(key, setting)| {

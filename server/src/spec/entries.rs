@@ -36,6 +36,21 @@ pub struct Instruction {
     pub text: &'static str,
 }
 
+pub struct Guidance {
+    pub name: &'static str,
+    pub kind: GuidanceKind,
+    pub description: &'static str,
+    pub needs: &'static [&'static str],
+    pub text: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum GuidanceKind {
+    Command,
+    Skill,
+    Rule,
+}
+
 pub struct Setting {
     pub key: &'static str,
     pub flag: Option<&'static str>,
@@ -43,5 +58,6 @@ pub struct Setting {
     pub description: &'static str,
     pub default: Option<&'static str>,
     pub is_switch: bool,
+    pub is_path: bool,
     pub keep_empty: bool,
 }
