@@ -31,6 +31,46 @@ max_result_chars:
   default: "20000"
   description: Longer results are cut, and `read_more` gives the rest. At least 1,000.
 
+transport:
+  type: text
+  env: [MCP_MODE]
+  default: stdio
+  description: "`http`, or `sse` which means the same, serves [over HTTP](remote.md) as `serve --http` does."
+
+port:
+  type: port
+  env: [OCMCP_HTTP_PORT, PORT]
+  default: "3000"
+  description: The port to serve HTTP on. 0 takes a free one.
+
+bind:
+  type: text
+  env: [OCMCP_HTTP_BIND]
+  default: 127.0.0.1
+  description: The address to serve HTTP on. `0.0.0.0` lets other machines connect.
+
+http_token:
+  type: secret
+  env: [OCMCP_HTTP_TOKEN]
+  description: The bearer token that HTTP clients must send, of at least 16 characters. Unset, one is made and kept as `http-token` in the state folder.
+
+allowed_hosts:
+  type: list
+  env: [OCMCP_HTTP_ALLOWED_HOSTS]
+  description: Host names under which the HTTP server is reached, comma-separated, beside `localhost` and its addresses.
+
+max_connections:
+  type: count
+  env: [OCMCP_HTTP_MAX_CONNECTIONS]
+  default: "256"
+  description: The most HTTP connections served at once.
+
+max_sessions:
+  type: count
+  env: [OCMCP_HTTP_MAX_SESSIONS]
+  default: "1000"
+  description: The most sessions kept at `/mcp`.
+
 base_url:
   type: text
   env: [OPENCODE_BASE_URL, OPENCODE_URL]

@@ -5,6 +5,7 @@ mod cache;
 mod cli;
 mod error;
 mod handlers;
+mod http;
 mod jobs;
 mod logging;
 mod mcp;

@@ -2,15 +2,17 @@
 
 mod call;
 mod flags;
+mod serve;
 
 use std::{process::ExitCode, sync::Arc};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     app::App,
     error::{Code, Result},
-    logging, mcp,
+    logging,
     settings::{Settings, Sources},
 };
 
@@ -29,17 +31,28 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Serve MCP
-    Serve,
+    Serve(serve::Options),
     /// Run one tool and print its result
     Call(call::Options),
 }
 
+impl Command {
+    /// It ends by itself once `stop` is cancelled. Any other command is dropped at a signal.
+    fn winds_down(&self) -> bool {
+        matches!(self, Self::Serve(_))
+    }
+}
+
+fn definition() -> clap::Command {
+    Arguments::command().args(flags::all())
+}
+
 pub fn run() -> ExitCode {
-    let matches = Arguments::command().args(flags::all()).get_matches();
+    let matches = definition().get_matches();
     let command = Arguments::from_arg_matches(&matches)
         .unwrap_or_else(|error| error.exit())
         .command
-        .unwrap_or(Command::Serve);
+        .unwrap_or(Command::Serve(serve::Options::default()));
     start(command, Sources::gather(flags::given(&matches))).unwrap_or_else(|error| {
         eprintln!("ocmcp: {error}");
         ExitCode::from(EXIT_USAGE)
@@ -56,15 +69,18 @@ fn start(command: Command, sources: Result<Sources>) -> Result<ExitCode> {
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let runtime = runtime.map_err(|error| Code::Internal.error(error))?;
     let outcome = runtime.block_on(async {
-        let on_signal = if matches!(command, Command::Serve) {
-            ExitCode::SUCCESS
-        } else {
-            EXIT_INTERRUPTED.into()
+        let (stop, winds_down) = (CancellationToken::new(), command.winds_down());
+        let interrupted = async {
+            signalled().await;
+            if winds_down {
+                stop.cancel();
+                signalled().await;
+            }
         };
         let outcome = tokio::select! {
             biased;
-            () = signalled() => Ok(on_signal),
-            outcome = execute(command, &app) => outcome,
+            () = interrupted => Ok(EXIT_INTERRUPTED.into()),
+            outcome = execute(command, &app, &sources, &stop) => outcome,
         };
         app.shut_down().await;
         outcome
@@ -74,9 +90,14 @@ fn start(command: Command, sources: Result<Sources>) -> Result<ExitCode> {
     outcome
 }
 
-async fn execute(command: Command, app: &Arc<App>) -> Result<ExitCode> {
+async fn execute(
+    command: Command,
+    app: &Arc<App>,
+    sources: &Sources,
+    stop: &CancellationToken,
+) -> Result<ExitCode> {
     match command {
-        Command::Serve => mcp::stdio::serve(app).await,
+        Command::Serve(options) => serve::run(app, options, stop).await?,
         Command::Call(options) => return call::run(app, options).await,
     }
     Ok(ExitCode::SUCCESS)

@@ -40,6 +40,10 @@ async fn list_workspaces(call: &Call, _: args::ListWorkspaces) -> Result<Reply> 
 
 #[handler]
 async fn set_workspace(call: &Call, args: args::SetWorkspace) -> Result<Reply> {
+    let switches = args.default.unwrap_or(args.cwd.is_none());
+    if switches {
+        call.client.check_can_switch()?;
+    }
     let workspace = match &args.cwd {
         Some(folder) => call.app.routing.register(&args.name, args.host.as_deref(), folder).await?,
         None if args.host.is_some() => {
@@ -47,7 +51,7 @@ async fn set_workspace(call: &Call, args: args::SetWorkspace) -> Result<Reply> {
         }
         None => call.app.routing.workspace(&args.name)?,
     };
-    if args.default.unwrap_or(args.cwd.is_none()) {
+    if switches {
         call.client.switch_to(&workspace);
     }
     Ok(Reply::Json(describe(call, &workspace)))

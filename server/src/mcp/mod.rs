@@ -2,6 +2,7 @@
 
 mod forms;
 mod prompts;
+pub mod remote;
 mod resources;
 pub mod stdio;
 mod tasks;
@@ -101,7 +102,11 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         _: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Ok(self.read(&request.uri).await?.into())
+        let with_uri = |error: Error| {
+            let data = Some(json!({ "code": error.code, "uri": request.uri }));
+            ErrorData { data, ..error.into() }
+        };
+        Ok(self.read(&request.uri).await.map_err(with_uri)?.into())
     }
 
     async fn complete(

@@ -25,7 +25,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(90);
 const COMPLAINT_BYTES: u64 = 2000;
 
 /// Variables that would send OpenCode elsewhere, or that are ours alone.
-const NOT_PASSED_ON: [&str; 3] = ["PWD", "OPENCODE_PASSWORD", "OCMCP_HTTP_TOKEN"];
+const NOT_PASSED_ON: [&str; 4] = ["PWD", "OPENCODE_PASSWORD", "OCMCP_HTTP_TOKEN", "MCP_MODE"];
 
 #[derive(Clone)]
 pub struct Launch {

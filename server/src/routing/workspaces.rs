@@ -22,9 +22,25 @@ pub struct Workspace {
 #[derive(Default)]
 pub struct Client {
     workspace: Mutex<Option<String>>,
+    /// It lasts for one request, so nothing that it chooses would hold.
+    is_passing: bool,
 }
 
 impl Client {
+    pub fn new(workspace: Option<String>, has_session: bool) -> Self {
+        let workspace = workspace.filter(|name| !name.is_empty());
+        Self { workspace: workspace.into(), is_passing: !has_session }
+    }
+
+    pub fn check_can_switch(&self) -> Result<()> {
+        if !self.is_passing {
+            return Ok(());
+        }
+        Err(Code::UnsupportedCapability
+            .error("This client has no session in which to keep a default workspace.")
+            .next("Name the workspace in each call, or add `?workspace=NAME` to the server's URL."))
+    }
+
     pub fn default_workspace(&self) -> String {
         self.workspace.lock().clone().unwrap_or_else(|| DEFAULT.into())
     }

@@ -40,6 +40,11 @@ impl Sources {
         })
     }
 
+    /// The setting's text, if it was given on the command line.
+    pub fn flag(&self, key: &str) -> Option<&str> {
+        self.flags.get(key).map(String::as_str)
+    }
+
     /// The setting's text, and where it came from.
     pub fn find(&self, setting: &Setting) -> Option<(String, String)> {
         let Setting { key, .. } = *setting;
