@@ -6,6 +6,7 @@ mod cli;
 mod error;
 mod handlers;
 mod http;
+mod install;
 mod jobs;
 mod logging;
 mod mcp;

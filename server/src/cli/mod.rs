@@ -1,7 +1,9 @@
 //! The command line.
 
 mod call;
+mod completions;
 mod flags;
+mod install;
 mod serve;
 
 use std::{process::ExitCode, sync::Arc};
@@ -32,6 +34,12 @@ struct Arguments {
 enum Command {
     /// Serve MCP
     Serve(serve::Options),
+    /// Register ocmcp in an MCP client. Settings given as flags are passed on
+    Install(install::Options),
+    /// Remove what `install` wrote
+    Uninstall(install::Target),
+    /// Print a completion script for a shell
+    Completions(completions::Options),
     /// Run one tool and print its result
     Call(call::Options),
 }
@@ -98,6 +106,9 @@ async fn execute(
 ) -> Result<ExitCode> {
     match command {
         Command::Serve(options) => serve::run(app, options, stop).await?,
+        Command::Install(options) => install::add(app, sources, options)?,
+        Command::Uninstall(target) => install::remove(target)?,
+        Command::Completions(options) => completions::run(options),
         Command::Call(options) => return call::run(app, options).await,
     }
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,47 @@
+//! Our block in a Markdown file, between two markers.
+
+use std::ops::Range;
+
+use super::Edited;
+
+const BEGIN: &str = "<!-- ocmcp:begin (written by `ocmcp install --rules`) -->";
+const END: &str = "<!-- ocmcp:end -->";
+
+/// A new file begins with `front_matter`.
+pub fn add(text: &str, front_matter: &str, body: &str) -> Edited {
+    let block = format!("{BEGIN}\n{body}\n{END}\n");
+    Ok(match find(text)? {
+        Some(old) => format!("{}{block}{}", &text[..old.start], &text[old.end..]),
+        None if text.is_empty() => format!("{front_matter}{block}"),
+        None => format!("{text}\n{block}"),
+    })
+}
+
+/// `None` if nothing but front matter would be left.
+pub fn remove(text: &str) -> Edited<Option<String>> {
+    let Some(block) = find(text)? else { return Ok(Some(text.into())) };
+    let (before, after) = (&text[..block.start], &text[block.end..]);
+    let before = if before.ends_with("\n\n") { &before[..before.len() - 1] } else { before };
+    let rest = format!("{before}{after}");
+    let body = rest.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+    let is_blank = body.map_or(&*rest, |(_, body)| body).trim().is_empty();
+    Ok((!is_blank).then_some(rest))
+}
+
+/// The block's lines, markers included.
+pub fn find(text: &str) -> Edited<Option<Range<usize>>> {
+    let (mut begins, mut ends, mut offset) = (Vec::new(), Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        match line.trim() {
+            BEGIN => begins.push(offset),
+            END => ends.push(offset + line.len()),
+            _ => {}
+        }
+        offset += line.len();
+    }
+    match (&begins[..], &ends[..]) {
+        ([], []) => Ok(None),
+        ([begin], [end]) if begin < end => Ok(Some(*begin..*end)),
+        _ => Err("its `ocmcp:begin` and `ocmcp:end` lines are not one pair".into()),
+    }
+}
