@@ -31,7 +31,10 @@ pub use dialect::Dialect;
 pub use gate::Gate;
 pub use home::{Home, Variables};
 pub use host::{Api, Host, host_environment};
-pub use mcp::{ERAS, LAST_HANDSHAKE_VERSION, Launch, Mcp, Pending, STATELESS_VERSION, ToolResult};
+pub use mcp::{
+    ERAS, HttpClient, HttpResponse, HttpServer, LAST_HANDSHAKE_VERSION, Launch, Mcp, Pending,
+    STATELESS_VERSION, ToolResult,
+};
 pub use model::{
     API_KEY, DEFAULT_REPLY, INPUT_TOKENS, Message, ModelRequest, OUTPUT_TOKENS, Question, Script,
     Step, TITLE,

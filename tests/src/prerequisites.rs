@@ -51,6 +51,20 @@ pub fn typescript_client_dir() -> PathBuf {
     tools_dir()
 }
 
+/// The Node that `cargo xtask fetch` takes from conda-forge for the conformance suite.
+pub const CONFORMANCE_NODE: &str = "22.22.3";
+
+pub fn conformance_node_dir() -> PathBuf {
+    tools_dir().join(format!("node-{CONFORMANCE_NODE}"))
+}
+
+/// The official conformance suite's script, and a Node that can run it.
+pub fn conformance() -> (PathBuf, PathBuf) {
+    let script = tools_dir().join("node_modules/@modelcontextprotocol/conformance/dist/index.js");
+    let node = conformance_node_dir().join("bin/node");
+    (existing(script, "The conformance suite", FETCH), existing(node, "Node 22", FETCH))
+}
+
 pub fn git() -> PathBuf {
     on_path("git", "git")
 }

@@ -17,7 +17,7 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Download the pinned OpenCode hosts and MCP client into the target folder
+    /// Download the pinned OpenCode hosts, MCP client and conformance suite into the target folder
     Fetch,
     /// Fetch what the tests need, build ocmcp and run every test
     Test {

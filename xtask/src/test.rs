@@ -17,6 +17,10 @@ pub fn fetch() -> Result<()> {
     // Checkouts may share the target folder.
     let guard = File::create(tools.join("fetch.lock"))?;
     guard.lock()?;
+    // Only the conformance tests need it, and they fail by themselves without it.
+    if let Err(error) = fetch_node() {
+        eprintln!("warning: {error:#}");
+    }
 
     let wanted =
         fs::read(sources.join("package-lock.json")).context("cannot read the tests' lock file")?;
@@ -43,6 +47,27 @@ pub fn fetch() -> Result<()> {
         ensure!(host.exists(), "npm did not install {}", host.display());
     }
     Ok(fs::write(receipt, wanted)?)
+}
+
+fn fetch_node() -> Result<()> {
+    let folder = prerequisites::conformance_node_dir();
+    let receipt = folder.join(".fetched");
+    if receipt.exists() {
+        return Ok(());
+    }
+    eprintln!("Fetching Node into {}", folder.display());
+    // What an interrupted fetch left.
+    _ = fs::remove_dir_all(&folder);
+    let package = format!("nodejs={}", prerequisites::CONFORMANCE_NODE);
+    succeed(
+        Command::new("micromamba")
+            .args(["create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge"])
+            .arg("--prefix")
+            .arg(&folder)
+            .arg(package),
+    )
+    .context("the conformance tests need Node 22, which is fetched with micromamba")?;
+    Ok(fs::write(receipt, "")?)
 }
 
 pub fn run(arguments: &[OsString]) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A raw MCP client over stdio. It shares no code with the server, so it sees what is really sent.
 
 mod connection;
+mod http;
 mod launch;
 mod pending;
 mod tool_result;
@@ -12,6 +13,7 @@ use std::thread;
 use std::time::Duration;
 
 use connection::Connection;
+pub use http::{HttpClient, HttpResponse, HttpServer};
 pub use launch::Launch;
 use nix::sys::signal::Signal;
 pub use pending::Pending;
