@@ -7,6 +7,8 @@ mod delegation;
 mod error;
 mod files;
 mod handlers;
+mod http;
+mod install;
 mod jobs;
 mod logging;
 mod mcp;
