@@ -1,0 +1,13 @@
+//! Real folders, real git and a real shell, in one binary.
+#![cfg(unix)]
+
+mod fixture;
+mod guards;
+mod locks;
+mod random_edits;
+mod repositories;
+mod snapshots;
+mod state;
+mod undo;
+mod verify;
+mod worktrees;
