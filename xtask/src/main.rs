@@ -1,5 +1,6 @@
 //! Maintainers' commands, run as `cargo xtask`.
 
+mod bench;
 mod codegen;
 mod test;
 
@@ -11,6 +12,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
+    /// Time a release build beside its floors
+    Bench(bench::Options),
     /// Write the schemas and reference pages that follow from the specs
     Codegen {
         /// Write nothing, and fail if a file is out of date
@@ -29,6 +32,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
         Task::Codegen { check } => codegen::run(&workspace_root(), check),
         Task::Fetch => test::fetch(),
         // Clap swallows a leading `--`, which cargo needs to see.

@@ -78,7 +78,7 @@ pub fn run(arguments: &[OsString]) -> Result<()> {
     succeed(cargo(&["test", "--workspace"]).args(arguments))
 }
 
-fn cargo(arguments: &[&str]) -> Command {
+pub fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     command.args(arguments).current_dir(workspace_root());
     // `cargo run` describes xtask in these. Build scripts that watch them would run again.
@@ -91,7 +91,7 @@ fn cargo(arguments: &[&str]) -> Command {
     command
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
+pub fn succeed(command: &mut Command) -> Result<()> {
     let program = command.get_program().to_string_lossy().into_owned();
     let status = command.status().with_context(|| format!("cannot start {program}"))?;
     ensure!(status.success(), "{program} ended with {status}");

@@ -88,25 +88,23 @@ impl ModelsFile {
                 .error("The project is not on this machine.")
                 .next("Edit the file there.")
         })?;
-        let (mark, text) = self.text.split_at(if self.text.starts_with('\u{feff}') {
-            '\u{feff}'.len_utf8()
-        } else {
-            0
-        });
-        let text = if text.trim().is_empty() {
-            format!("{{\n  \"version\": {VERSION}\n}}\n")
-        } else {
-            text.into()
+        let edit = |own: &str| {
+            // A project's first file starts from the user's, which it then stands in for.
+            let blank = format!("{{\n  \"version\": {VERSION}\n}}\n");
+            let text = [own, self.text.trim_start_matches('\u{feff}')]
+                .into_iter()
+                .find(|text| !text.trim().is_empty())
+                .unwrap_or(&blank);
+            let document =
+                CstRootNode::parse(text, &files::JSONC).map_err(|error| error.to_string())?;
+            let root = document.object_value_or_set();
+            match root.get(key) {
+                Some(property) => property.set_value(value.into()),
+                None => drop(root.append(key, value.into())),
+            }
+            Ok(Some(document.to_string()))
         };
-        let document =
-            CstRootNode::parse(&text, &Default::default()).map_err(|error| invalid(path, error))?;
-        let root = document.object_value_or_set();
-        match root.get(key) {
-            Some(property) => property.set_value(value.into()),
-            None => drop(root.append(key, value.into())),
-        }
-        files::replace(path, format!("{mark}{document}").as_bytes())
-            .map_err(|error| invalid(path, error))
+        files::Change::edit(path, edit)?.map_or(Ok(()), |change| change.apply())
     }
 }
 

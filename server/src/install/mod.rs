@@ -1,11 +1,9 @@
 //! Registers the server in an MCP client. Every file is read and edited in memory before any is
 //! written, so one that cannot be understood leaves all of them as they were.
 
-mod change;
 mod clients;
 mod guidance;
 mod json;
-mod lines;
 mod markers;
 mod start;
 mod toml;
@@ -15,7 +13,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use change::Change;
 use clap::ValueEnum;
 pub use clients::{Client, Scope};
 use clients::{Format, Layout};
@@ -23,14 +20,12 @@ pub use start::Start;
 
 use crate::{
     error::{Code, Result},
+    files::{Change, Edited},
     tools::Surface,
 };
 
 /// Our entry's name in a client's list of servers.
 const NAME: &str = "ocmcp";
-
-/// The cause, for a file that is left alone.
-type Edited<T = String> = std::result::Result<T, String>;
 
 const IS_REMOTE: &str = "its `ocmcp` entry is for a remote server";
 

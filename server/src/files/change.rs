@@ -24,7 +24,7 @@ pub struct Change {
 impl Change {
     /// `edit` sees the text without a byte order mark and with plain line feeds; both are put back.
     /// It gives `None` to delete the file. The result is `None` if nothing would change.
-    pub(super) fn edit(
+    pub fn edit(
         path: &Path,
         edit: impl FnOnce(&str) -> Edited<Option<String>>,
     ) -> Result<Option<Self>> {
@@ -46,7 +46,7 @@ impl Change {
         Ok(Some(Self { path: path.into(), before, after, permissions, is_private: false }))
     }
 
-    pub(super) fn copy(from: &Path, to: &Path) -> Result<Option<Self>> {
+    pub fn copy(from: &Path, to: &Path) -> Result<Option<Self>> {
         let (before, after) = (read(to)?, read(from)?);
         let permissions = fs::metadata(from).ok().map(|file| file.permissions());
         let change = Self { path: to.into(), before, after, permissions, is_private: false };
@@ -54,7 +54,7 @@ impl Change {
     }
 
     /// Has a new file be readable by its owner alone.
-    pub(super) fn private_if(self, is_private: bool) -> Self {
+    pub fn private_if(self, is_private: bool) -> Self {
         Self { is_private, ..self }
     }
 
