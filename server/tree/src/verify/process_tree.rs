@@ -62,7 +62,7 @@ mod unix {
 
     /// The processes in the leader's session, and their descendants.
     pub fn members(leader: u32) -> HashSet<u32> {
-        let all = list();
+        let all = if cfg!(target_os = "linux") { list_from_proc() } else { list_from_ps() };
         let mut members = HashSet::new();
         loop {
             let known = members.len();
@@ -83,8 +83,7 @@ mod unix {
         }
     }
 
-    #[cfg(target_os = "linux")]
-    fn list() -> Vec<Process> {
+    fn list_from_proc() -> Vec<Process> {
         let describe = |entry: std::fs::DirEntry| {
             let id = entry.file_name().to_str()?.parse().ok()?;
             let stat = std::fs::read(entry.path().join("stat")).ok()?;
@@ -100,8 +99,7 @@ mod unix {
         std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(describe).collect()
     }
 
-    #[cfg(not(target_os = "linux"))]
-    fn list() -> Vec<Process> {
+    fn list_from_ps() -> Vec<Process> {
         let describe = |line: &str| {
             let mut fields = line.split_whitespace().map(|field| field.parse::<u32>().ok());
             let (id, parent) = (fields.next()??, fields.next()??);

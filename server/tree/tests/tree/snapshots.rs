@@ -129,6 +129,16 @@ fn pipes_and_linked_folders_are_not_entered() {
 }
 
 #[test]
+fn a_folder_that_turns_unreadable_is_named_and_not_taken_for_deleted() {
+    let it = Fixture::plain("mkdir shut; echo 1 > shut/a");
+    let changes = it.changes("chmod 0 shut");
+    let is_superuser = fs::read_dir(it.root.join("shut")).is_ok();
+    it.sh("chmod 700 shut");
+    assert!(changes.is_empty());
+    assert_eq!(changes.unreadable, if is_superuser { &[][..] } else { &["shut"] });
+}
+
+#[test]
 fn a_later_process_starts_from_the_stored_cache() {
     let it = Fixture::committed("echo 1 > a");
     it.sh("echo 1 > untracked; echo 2 > b");

@@ -29,7 +29,10 @@ fn a_worktree_starts_from_the_uncommitted_state_and_leaves_no_trace() {
         assert_eq!(contents(&path), contents(&it.root));
         assert_eq!(sh(&path, &format!("{status}; git remote")), expected, "{setup}");
         assert!(worktree.changes().unwrap().is_empty());
-        sh(&path, "git commit -qam worker; git branch other; echo 5 > a; git stash -q; git gc -q");
+        sh(
+            &path,
+            "git commit -qam worker; git branch other; echo 5 > a; git stash -q; git gc -q; chmod 500 new",
+        );
         drop(worktree);
         assert!(!path.exists());
         assert_eq!(contents(&it.root.join(".git")), before);
