@@ -10,6 +10,7 @@ mod handlers;
 mod http;
 mod install;
 mod jobs;
+mod keeper;
 mod logging;
 mod mcp;
 mod opencode;
@@ -22,8 +23,6 @@ mod store;
 mod tools;
 
 use std::process::ExitCode;
-
-use opencode::keeper;
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1);

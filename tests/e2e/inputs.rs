@@ -36,6 +36,16 @@ on_both_hosts! {
         assert_eq!(answer(&mcp, &job, json!({ "reply": "reject" })).error_code(), "CONFLICT");
     }
 
+    fn output_that_the_host_saved_for_the_model_can_be_read_unasked(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let long = Script::new([Step::shell("seq 1 100000"), Step::say("Long.")]);
+        let job = run(&mcp, &long, &project).ok();
+        let output = &long.tool_results()[0];
+        let saved = output.split([' ', '\n', ']']).find(|word| word.starts_with(host.home().path().to_str().unwrap())).unwrap();
+
+        assert_completed(&reply(&mcp, &job, &Script::new([Step::read(saved), Step::say("Read.")])), "Read.");
+    }
+
     fn a_rejection_is_never_a_success(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         let (script, outside) = escaping(&project);

@@ -62,6 +62,9 @@ on_both_hosts! {
         first.kill();
         gate.open();
 
+        for unfit in [launch.clone().env("OPENCODE_SERVER_PASSWORD", "wrong"), launch.clone().env("OPENCODE_BASE_URL", "")] {
+            assert_eq!(unfit.run(&["call", "opencode_check", &plain.to_string()]).json()["status"], "unknown");
+        }
         let second = launch.spawn();
 
         assert_completed(&wait(&second, &plain), "Plain.");

@@ -2,17 +2,14 @@
 
 use std::collections::HashSet;
 
-use ocmcp_tree::{Changes, Snapshot, Verdict, Verify};
+use ocmcp_tree::{Changes, Snapshot};
 
-use super::{Writing, brief::healing_prompt, worker::Worker};
+use super::{Writing, brief::healing_prompt, check, worker::Worker};
 use crate::{
     blocking,
     error::{Code, Result},
     opencode::turn::End,
 };
-
-/// Ours, and of no use to a check.
-const HIDDEN_FROM_CHECKS: [&str; 3] = ["OPENCODE_SERVER_PASSWORD", "OCMCP_HTTP_TOKEN", "PWD"];
 
 impl Worker<'_> {
     /// The changes are the worker's own: what only the check wrote is left out. They are given
@@ -62,12 +59,14 @@ impl Worker<'_> {
         while end == End::Completed
             || matches!(&end, End::Failed(error) if error.code == Code::ToolRefused)
         {
-            let Some(verdict) =
-                self.run.cancelled.run_until_cancelled(self.check(command, before)).await
-            else {
+            self.run.doing("running the check");
+            let verdict =
+                check::run(command, before.root(), self.plan.verify_timeout, &self.run.cancelled)
+                    .await?;
+            if self.run.cancelled.is_cancelled() {
                 return Ok(End::Cancelled);
-            };
-            let verdict = self.report.verdict.insert(verdict?);
+            }
+            let verdict = self.report.verdict.insert(verdict);
             if verdict.passed() {
                 return Ok(End::Completed);
             }
@@ -82,18 +81,6 @@ impl Worker<'_> {
             touched.extend(changes_since(&after_check).await?.paths());
         }
         Ok(end)
-    }
-
-    async fn check(&self, command: &str, before: &Snapshot) -> Result<Verdict> {
-        self.run.doing("running the check");
-        let remove_env = HIDDEN_FROM_CHECKS.map(Into::into).into();
-        Ok(Verify {
-            timeout: self.plan.verify_timeout,
-            remove_env,
-            ..Verify::new(command, before.root())
-        }
-        .run()
-        .await?)
     }
 }
 

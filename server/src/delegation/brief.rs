@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Plan, named::Name};
+use super::{Plan, check::Verdict, named::Name};
 use crate::opencode::records::ModelChoice;
 
 #[derive(Default)]
@@ -84,7 +84,7 @@ impl Plan {
     }
 }
 
-pub(super) fn healing_prompt(verdict: &ocmcp_tree::Verdict) -> String {
+pub(super) fn healing_prompt(verdict: &Verdict) -> String {
     let how = verdict
         .exit_code
         .map_or("did not finish".into(), |code| format!("failed with exit code {code}"));

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod brief;
+mod check;
 pub mod choice;
 mod contract;
 mod in_place;

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use ocmcp_tree::{Changes, GitChange, GitEvent, Scope, Verdict};
+use ocmcp_tree::{Changes, GitChange, Scope};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Plan, choice::alternatives};
+use super::{Plan, check::Verdict, choice::alternatives};
 use crate::{
     blocking,
     error::Code,
@@ -114,16 +114,15 @@ impl Report {
     pub(super) fn describe(&mut self, changes: &Changes, scope: &Scope) {
         (self.touched, self.unexpected, self.diff_stat) =
             (changes.paths(), changes.outside(scope), changes.diff_stat());
-        for GitEvent { repo, change } in &changes.git {
+        for event in &changes.git {
+            let change = &event.change;
             self.has_committed |= matches!(change, GitChange::HeadMoved { .. });
             if let GitChange::ControlFileChanged { path } = change
                 && !scope.entries().is_empty()
             {
                 self.unexpected.push(path.clone());
             }
-            let place = if repo == "." { String::new() } else { format!(" in {repo}") };
-            self.warnings
-                .push(format!("Git{place}: {}. Undo does not revert that.", in_words(change)));
+            self.warnings.push(format!("Git: {event}. Undo does not revert that."));
         }
         for (folders, fate) in [
             (&changes.ignored_folders_created, "Ignored folders appeared, and are not tracked"),
@@ -215,24 +214,5 @@ impl Report {
         }
         crate::opencode::shaping::extend(&mut report, object(more));
         Outcome { end, work: self.work, report: Some(report) }
-    }
-}
-
-fn in_words(change: &GitChange) -> String {
-    let or_none = |name: &Option<String>| name.clone().unwrap_or_else(|| "none".into());
-    match change {
-        GitChange::HeadMoved { from, to } => {
-            format!("HEAD moved from {} to {}", or_none(from), or_none(to))
-        }
-        GitChange::BranchSwitched { from, to } => {
-            format!("the branch changed from {} to {}", or_none(from), or_none(to))
-        }
-        GitChange::RefChanged { name } => format!("{name} changed"),
-        GitChange::IndexChanged => "files were staged or unstaged".into(),
-        GitChange::ControlFileChanged { path } => {
-            format!("{path} changed, which can make git run commands")
-        }
-        GitChange::Created => "a repository was created".into(),
-        GitChange::Removed => "the repository was removed".into(),
     }
 }

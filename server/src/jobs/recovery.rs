@@ -7,7 +7,7 @@ use super::{Job, Jobs, Outcome, Run, Status, run::abandoned};
 use crate::{
     error::{Code, Result},
     opencode::{
-        Site,
+        Host, Site,
         records::Message,
         turn::{End, TIME_TO_START, Turn},
     },
@@ -16,23 +16,20 @@ use crate::{
 
 impl Jobs {
     pub(super) fn recover(self: &Arc<Self>, job: Job, dead_owner: &str) -> Result<Job> {
-        let Some(host) = self.routing.hosts.with_key(&job.host) else {
-            return Ok(Job { status: Status::Unknown, ..job });
-        };
-        let mut runs = self.runs.lock();
-        if !self.take_over(&job.id, dead_owner)? {
-            return Ok(Job { is_stale: true, ..job });
+        let host = self.routing.hosts.with_key(&job.host);
+        // It is left to a process that is set up for its host, unless none comes.
+        if host.is_none() && stamps::now() - job.updated_at < self.keep_for {
+            return Ok(Job {
+                status: Status::Unknown,
+                activity: Some(format!("left running on {}", job.host)),
+                ..job
+            });
         }
-        let directory = job.directory.clone();
-        let resume = |run: Arc<Run>| async move {
-            let site = Site::open(&host, &directory).await;
-            let site = site.map_err(|error| {
-                Code::HostLost.error(format!("The job's OpenCode was lost. {}", error.message))
-            })?;
-            // A host of the dead process's own has gone with it.
-            watch(&run, &site, !site.is_ours() && is_recent(run.job().updated_at)).await
-        };
-        Ok(self.drive(&mut runs, Job { is_stale: true, ..job }, resume).job())
+        let (mut runs, job) = (self.runs.lock(), Job { is_stale: true, ..job });
+        if !self.take_over(&job.id, dead_owner)? {
+            return Ok(job);
+        }
+        Ok(self.drive(&mut runs, job, |run| resume(run, host)).job())
     }
 
     /// The id of the job for a session's prompt, by default its latest. One is made if there is none.
@@ -87,6 +84,26 @@ impl Jobs {
             .start(job, |run| async move { watch(&run, &site, is_recent(message.created)).await })?
             .id
             .clone())
+    }
+}
+
+async fn resume(run: Arc<Run>, host: Option<Arc<Host>>) -> Result<Outcome> {
+    let lost = |why: &str| Code::HostLost.error(format!("The job's OpenCode was lost. {why}"));
+    let (job, host) =
+        (run.job(), host.ok_or_else(|| lost("No ocmcp that is set up for it has run since."))?);
+    match Site::open(&host, &job.directory).await {
+        // A host of the dead process's own has gone with it.
+        Ok(site) => watch(&run, &site, !site.is_ours() && is_recent(job.updated_at)).await,
+        // That says nothing about the job, so it is not ended.
+        Err(error) if error.code == Code::HostAuthFailed => {
+            run.note(|job| {
+                (job.status, job.activity, job.is_stale) =
+                    (Status::Unknown, Some(error.to_string()), false)
+            });
+            run.cancelled.cancelled().await;
+            Err(error)
+        }
+        Err(error) => Err(lost(&error.message)),
     }
 }
 

@@ -128,6 +128,8 @@ impl Run {
         let mut turn = Turn::open(site, &session.id, &message_id, is_new).await?;
         self.attend(site);
         self.update(|job| {
+            job.work.model =
+                prompt.model.as_ref().or(session.model.as_ref()).map(ToString::to_string);
             (job.session_id, job.message_id, job.queued_behind) =
                 (Some(session.id.clone()), Some(message_id), None)
         })?;
@@ -159,18 +161,22 @@ impl Run {
 
     /// Tells what the job is doing between turns.
     pub fn doing(&self, activity: &str) {
-        let mut job = self.job.lock();
-        (job.activity, job.retry) = (Some(activity.into()), None);
-        if job.status == Status::InputRequired {
-            job.set_inputs(&[]);
-        }
+        self.note(|job| {
+            (job.activity, job.retry) = (Some(activity.into()), None);
+            if job.status == Status::InputRequired {
+                job.set_inputs(&[]);
+            }
+        });
     }
 
-    /// Copies what can be seen of the turn into the job. Text and tools are not worth a write.
+    /// Copies what can be seen of the turn into the job. Text is not worth a write.
     pub fn show(&self, turn: &Turn) {
         let live = &turn.live;
         let mut job = self.job.lock();
-        let before = (job.status, job.inputs.clone(), job.retry.clone(), job.is_stale);
+        let stored = |job: &Job| {
+            (job.status, job.inputs.clone(), job.retry.clone(), job.activity.clone(), job.is_stale)
+        };
+        let before = stored(&job);
         if !turn.is_catching_up() || !live.inputs.is_empty() {
             job.set_inputs(&live.inputs);
             job.is_stale = false;
@@ -182,8 +188,7 @@ impl Run {
                 [live.text.ceil_char_boundary(live.text.len().saturating_sub(LIVE_TEXT_BYTES))..]
                 .into();
         }
-        let has_changed =
-            before != (job.status, job.inputs.clone(), job.retry.clone(), job.is_stale);
+        let has_changed = before != stored(&job);
         drop(job);
         if has_changed {
             self.note(|_| {});

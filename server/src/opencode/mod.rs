@@ -8,7 +8,6 @@ mod handover;
 mod host;
 mod http;
 pub mod input;
-pub mod keeper;
 pub mod local;
 mod process;
 pub mod records;

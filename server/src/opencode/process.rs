@@ -15,10 +15,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Endpoint, keeper};
+use super::Endpoint;
 use crate::{
     error::{Code, Error, Result},
-    stamps,
+    keeper, stamps,
 };
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);

@@ -15,6 +15,13 @@ use crate::{error::Result, spec::routes};
 const READING: [&str; 8] =
     ["read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch"];
 const OUTSIDE: &str = "external_directory";
+/// Where 2.x saves long output for the model to read, and where it tells the model to put temporary files.
+const HOSTS_SCRATCH: [&str; 4] = [
+    "*/.local/share/opencode/shell/*",
+    "*/.local/share/opencode/tool-output/*",
+    "/tmp/opencode/*",
+    "/private/var/folders/*/T/opencode/*",
+];
 
 /// Among a session's rules, the last that matches wins.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -48,15 +55,24 @@ fn stance(agent: &Agent, permission: &str) -> (Action, Vec<Rule>) {
     stance
 }
 
-/// The agent's own rules for a permission, with the one for everything at most `ceiling`.
-fn capped(agent: &Agent, permission: &str, ceiling: Action) -> Vec<Rule> {
+/// The agent's own rules for a permission, to be said again after a rule that denies everything.
+fn repeated(agent: &Agent, permission: &str) -> Vec<Rule> {
     let (general, particular) = stance(agent, permission);
-    [vec![rule(permission, "*", general.min(ceiling))], particular].concat()
+    [vec![rule(permission, "*", general)], particular].concat()
 }
 
 /// Touching anything outside the project asks first, as only 1.x does by itself.
 pub fn confined(agent: &Agent) -> Vec<Rule> {
-    capped(agent, OUTSIDE, Action::Ask)
+    let (general, particular) = stance(agent, OUTSIDE);
+    let scratch = HOSTS_SCRATCH
+        .iter()
+        .filter(|_| general == Action::Allow)
+        .map(|folder| rule(OUTSIDE, folder, general));
+    [rule(OUTSIDE, "*", general.min(Action::Ask))]
+        .into_iter()
+        .chain(scratch)
+        .chain(particular)
+        .collect()
 }
 
 /// Offers nothing but reading, and the tools of the MCP servers that were handed over.
@@ -66,7 +82,7 @@ pub fn read_only(agent: &Agent, handed_over: &[String], other_servers: &[String]
     };
     let mut rules = vec![rule("*", "*", Action::Deny)];
     for own_prefix in handed_over.iter().map(prefix) {
-        rules.extend(capped(agent, &format!("{own_prefix}*"), Action::Allow));
+        rules.extend(repeated(agent, &format!("{own_prefix}*")));
         rules.extend(
             agent.rules.iter().filter(|own| own.permission.starts_with(&own_prefix)).cloned(),
         );
@@ -75,7 +91,7 @@ pub fn read_only(agent: &Agent, handed_over: &[String], other_servers: &[String]
             other_servers.iter().map(prefix).filter(|other| other.starts_with(&own_prefix));
         rules.extend(lookalikes.map(|other| rule(&format!("{other}*"), "*", Action::Deny)));
     }
-    rules.extend(READING.iter().flat_map(|permission| capped(agent, permission, Action::Allow)));
+    rules.extend(READING.iter().flat_map(|permission| repeated(agent, permission)));
     rules.extend(confined(agent));
     rules
 }

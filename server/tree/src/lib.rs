@@ -1,7 +1,7 @@
-//! Everything a delegation does to the user's files: guards, snapshots, undo, locks, worktrees and verification.
+//! Everything a delegation does to the user's files: guards, snapshots, undo, locks and worktrees.
 //!
-//! Knows nothing of MCP or OpenCode. Every function blocks, except [`Store::lock`] and [`Verify::run`], which are
-//! async and are cancelled by dropping them. The user's repository is only ever read.
+//! Knows nothing of MCP or OpenCode. Every function blocks, except [`Store::lock`], which is async and is cancelled
+//! by dropping it. The user's repository is only ever read.
 //!
 //! A task in place is [`Guard::write_root`], [`Store::lock`], [`Store::snapshot`], the work, [`Snapshot::changes`] and
 //! [`Store::save_undo`]. An isolated one is [`Store::worktree`], the work, [`Worktree::changes`] and
@@ -18,7 +18,6 @@ mod rel_path;
 mod snapshot;
 mod state;
 mod undo;
-mod verify;
 mod worktree;
 
 pub use changes::{Change, ChangeKind, Changes};
@@ -29,5 +28,4 @@ pub use lock::TreeLock;
 pub use snapshot::Snapshot;
 pub use state::{Collected, Limits, Store};
 pub use undo::Undone;
-pub use verify::{Verdict, Verify};
 pub use worktree::{Applied, Worktree};

@@ -58,12 +58,25 @@ on_both_hosts! {
         assert_eq!(stubborn["verifyResult"], json!({ "passed": false, "exitCode": 3, "output": "found worse\n" }));
     }
 
+    fn a_check_does_not_outlive_us(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "setsid sleep 300 & sleep 301", "timeoutSeconds": 0 }));
+        eventually("the check runs", || descendants(mcp.pid()).iter().any(|(_, command)| command == "sleep 301"));
+        let family = descendants(mcp.pid());
+
+        mcp.kill();
+
+        eventually("every process has ended", || family.iter().all(|(id, _)| !is_running(*id)));
+    }
+
     fn a_check_is_limited_in_time_and_output(host: &Host) {
         let (mcp, project) = (Launch::attached(host).env("OCMCP_VERIFY_TIMEOUT", "1").spawn(), Project::new());
 
-        let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "yes", "maxHealRetries": 0 }));
+        let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "cat; echo first >&2; echo \"[$OPENCODE_SERVER_PASSWORD]\"; yes", "maxHealRetries": 0 }));
 
         assert_eq!((&report["status"], &report["verifyResult"]["exitCode"]), (&json!("VERIFIED_FAIL_AFTER_RETRIES"), &Value::Null));
+        let output = report["verifyResult"]["output"].as_str().unwrap();
+        assert!(output.starts_with("first\n[]\ny\n") && output.contains("bytes left out") && output.len() < 10_100, "{output}");
         assert_eq!(descendants(mcp.pid()), []);
     }
 

@@ -9,5 +9,4 @@ mod repositories;
 mod snapshots;
 mod state;
 mod undo;
-mod verify;
 mod worktrees;

@@ -11,6 +11,8 @@ use std::{
 };
 
 pub const ARGUMENT: &str = "__keep";
+/// In place of a program: what follows is a line for the system's shell.
+const SHELL: &str = "--shell";
 
 /// A command that runs `program` under a keeper. The program lives while the command's input is open.
 pub fn command(program: impl AsRef<OsStr>) -> io::Result<tokio::process::Command> {
@@ -25,8 +27,17 @@ pub fn command(program: impl AsRef<OsStr>) -> io::Result<tokio::process::Command
     Ok(command)
 }
 
+pub fn shell(line: &str) -> io::Result<tokio::process::Command> {
+    let mut command = command(SHELL)?;
+    command.arg(line);
+    Ok(command)
+}
+
 pub fn run(mut program_and_args: impl Iterator<Item = OsString>) -> ExitCode {
-    let mut command = Command::new(program_and_args.next().unwrap_or_default());
+    let mut command = match program_and_args.next().unwrap_or_default() {
+        shell if shell == SHELL => system::shell(&program_and_args.next().unwrap_or_default()),
+        program => Command::new(program),
+    };
     command.args(program_and_args).stdin(Stdio::null());
     let child = match system::spawn(&mut command) {
         Ok(child) => child,
@@ -50,6 +61,12 @@ mod system {
     use super::*;
 
     const GRACE: Duration = Duration::from_millis(800);
+
+    pub fn shell(line: &OsStr) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.arg("-c").arg(line);
+        command
+    }
 
     pub fn spawn(command: &mut Command) -> io::Result<Child> {
         // Unlike an ignored signal, a handler is not passed on to the program.
@@ -125,6 +142,16 @@ mod system {
 #[cfg(windows)]
 mod system {
     use super::*;
+
+    /// cmd does not follow the usual quoting; `/s` strips exactly the outer quotes.
+    pub fn shell(line: &OsStr) -> Command {
+        let mut command = Command::new("cmd.exe");
+        std::os::windows::process::CommandExt::raw_arg(
+            command.args(["/d", "/s", "/c"]),
+            format!("\"{}\"", line.display()),
+        );
+        command
+    }
 
     pub fn spawn(command: &mut Command) -> io::Result<Child> {
         command.spawn()

@@ -1,6 +1,6 @@
 //! Keeps the start and the end of an output of any length.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, io};
 
 pub(super) struct HeadAndTail {
     head: Vec<u8>,
@@ -14,23 +14,29 @@ impl HeadAndTail {
         Self { head: Vec::new(), tail: VecDeque::new(), limit, left_out: 0 }
     }
 
+    pub fn text(self) -> String {
+        let mut bytes = self.head;
+        if self.left_out > 0 {
+            bytes.extend(format!("\n[... {} bytes left out ...]\n", self.left_out).bytes());
+        }
+        bytes.extend(self.tail);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+impl io::Write for HeadAndTail {
     /// The end gets most of the room, since test runners print their failures last.
-    pub fn push(&mut self, bytes: &[u8]) {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let (head, tail) = bytes.split_at(bytes.len().min(self.limit / 4 - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
         let excess = (self.head.len() + self.tail.len()).saturating_sub(self.limit);
         self.tail.drain(..excess);
         self.left_out += excess as u64;
+        Ok(bytes.len())
     }
 
-    /// The text, and whether any was left out.
-    pub fn text(&self) -> (String, bool) {
-        let mut bytes = self.head.clone();
-        if self.left_out > 0 {
-            bytes.extend(format!("\n[... {} bytes left out ...]\n", self.left_out).bytes());
-        }
-        bytes.extend(&self.tail);
-        (String::from_utf8_lossy(&bytes).into_owned(), self.left_out > 0)
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
