@@ -81,6 +81,11 @@ impl Worktree {
         &self.missing_folders
     }
 
+    /// The copy as it was made.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.base
+    }
+
     /// All that changed under [`Worktree::path`] since the copy was made.
     pub fn changes(&self) -> Result<Changes> {
         self.base.changes()
