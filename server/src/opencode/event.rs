@@ -139,7 +139,7 @@ fn retry(attempt: u64, cause: &Value, at: &Value) -> Option<Event> {
     let at = at.as_f64()? as i64;
     let fields = vec![
         ("attempt", attempt.into()),
-        ("message", cause["message"].clone()),
+        ("message", super::secrets::redact(&cause["message"])),
         ("at", at.into()),
         ("status", cause["status"].clone()),
     ];

@@ -262,7 +262,8 @@ fn refusal(status: StatusCode, body: &Value) -> Error {
         (502 | 504, _) => Code::HostUnreachable,
         _ => Code::HostError,
     };
-    code.error(format!("OpenCode answered {status}: {}", super::records::without_stack(message)))
+    let message = super::secrets::redacted(message);
+    code.error(format!("OpenCode answered {status}: {}", super::records::without_stack(&message)))
 }
 
 #[cfg(test)]
