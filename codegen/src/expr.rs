@@ -10,6 +10,7 @@ use crate::mistakes::unknown;
 
 /// Functions of the server's `shaping` module, with their number of arguments; `None` is any.
 pub const FUNCTIONS: &[(&str, Option<usize>)] = &[
+    ("absolute", Some(2)),
     ("all", None),
     ("any", None),
     ("concat", None),
@@ -17,11 +18,18 @@ pub const FUNCTIONS: &[(&str, Option<usize>)] = &[
     ("count", Some(1)),
     ("eq", Some(2)),
     ("first", None),
+    ("item", Some(2)),
     ("join", Some(2)),
     ("mask", Some(1)),
+    ("merge", None),
+    ("message_id", Some(0)),
     ("not", Some(1)),
+    ("redact", Some(1)),
+    ("relative", Some(2)),
     ("reverse", Some(1)),
+    ("sum", None),
     ("take", Some(2)),
+    ("trim", Some(1)),
 ];
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

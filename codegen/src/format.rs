@@ -38,6 +38,9 @@ pub struct Tool {
     /// A function marked `#[handler]`, named as the tool, does the work.
     #[serde(default)]
     pub handler: bool,
+    /// The handler's routes that differ by dialect. The reference shows their fallbacks and refusals.
+    #[serde(default)]
+    pub relies_on: Vec<String>,
     /// Another name for that tool, with its parameters and its work.
     pub alias_of: Option<String>,
     /// The cargo feature without which the tool does not exist.
@@ -108,6 +111,9 @@ pub struct Route {
     /// It leaves state in the host's memory, so the directory must not be released when idle.
     #[serde(default)]
     pub pins_directory: bool,
+    /// Its arguments or its answer can hold secrets, which are then kept out of error messages.
+    #[serde(default)]
+    pub holds_secrets: bool,
     pub v1: Option<Form>,
     pub v2: Option<Form>,
     /// One form for both dialects.
@@ -141,12 +147,43 @@ pub struct Form {
     pub no_route: Option<NoRoute>,
     /// The fields passed on. Without it the result is `true`.
     pub result: Option<Expr>,
+    /// Answers that the host calls a success and we do not.
+    #[serde(default)]
+    pub fails: Vec<Failure>,
+    /// What it means when the host answers 400 or 500, where the host does not say.
+    pub if_refused: Option<Explanation>,
     /// Parameters that this dialect cannot honour, with the reason. Giving one is an error.
     #[serde(default)]
     pub refuses: Map<String>,
     /// Parameters without which this dialect gives the same outcome, with the reason.
     #[serde(default)]
     pub unneeded: Map<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Failure {
+    pub when: Expr,
+    pub code: ErrorCode,
+    pub message: Expr,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Explanation {
+    pub code: Option<ErrorCode>,
+    /// The caller's next step.
+    pub next: String,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    InvalidArgument,
+    NotFound,
+    ModelUnavailable,
+    ProviderAuth,
+    ProviderError,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -163,7 +200,7 @@ pub struct Use {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NoRoute {
-    /// Another route that does the job.
+    /// Another route that does the job. With `local` too, it serves projects on other machines.
     pub route: Option<String>,
     #[serde(default)]
     pub args: Map<Expr>,

@@ -117,10 +117,14 @@ impl Spec {
     }
 
     pub fn tool_support(&self, tool: &Tool, dialect: Dialect) -> Support {
-        self.target(tool)
-            .route
-            .as_ref()
-            .map_or(Support::Native, |route| self.route_support(route, dialect))
+        let support = self.routes_of(tool).map(|route| self.route_support(route, dialect));
+        support.max().unwrap_or(Support::Native)
+    }
+
+    /// A tool's own route, or those on which its handler relies.
+    pub fn routes_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = &'a String> {
+        let tool = self.target(tool);
+        tool.route.iter().chain(&tool.relies_on)
     }
 
     pub fn route_support(&self, route: &str, dialect: Dialect) -> Support {

@@ -70,13 +70,13 @@ fn tool_section(spec: &Spec, name: &str, tool: &Tool) -> Vec<String> {
 }
 
 fn support(spec: &Spec, tool: &Tool, dialect: Dialect) -> String {
-    let form = spec.target(tool).route.as_ref().and_then(|route| spec.routes[route].form(dialect));
+    let params = spec.params(tool);
     let mut words = vec![match spec.tool_support(tool, dialect) {
         Support::Native => "native.".to_owned(),
         Support::Fallback => "fallback.".to_owned(),
         Support::Unavailable => "unavailable.".to_owned(),
     }];
-    if let Some(form) = form {
+    for form in spec.routes_of(tool).filter_map(|route| spec.routes[route].form(dialect)) {
         words.extend(form.no_route.iter().flat_map(|no_route| no_route.unavailable.clone()));
         words.extend(
             form.no_route
@@ -84,9 +84,8 @@ fn support(spec: &Spec, tool: &Tool, dialect: Dialect) -> String {
                 .flat_map(|no_route| &no_route.instead)
                 .map(|tool| format!("See `{tool}`.")),
         );
-        words.extend(
-            form.refuses.iter().map(|(param, reason)| format!("Refuses `{param}`: {reason}")),
-        );
+        let refused = form.refuses.iter().filter(|(param, _)| params.contains_key(*param));
+        words.extend(refused.map(|(param, reason)| format!("Refuses `{param}`: {reason}")));
     }
     words.join(" ")
 }

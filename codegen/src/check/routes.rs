@@ -76,6 +76,10 @@ impl<'a> Checker<'a> {
             .iter()
             .for_each(|result| self.expression(&at.key("result"), result, &mut scope));
 
+        for expr in form.fails.iter().flat_map(|failure| [&failure.when, &failure.message]) {
+            self.expression(&at.key("fails"), expr, &mut scope);
+        }
+
         for (key, excused) in [("refuses", &form.refuses), ("unneeded", &form.unneeded)] {
             for param in excused.keys() {
                 self.find(&at.key(key), "parameter", param, &route.params);
@@ -108,8 +112,9 @@ impl<'a> Checker<'a> {
     fn no_route(&mut self, at: &Place, no_route: &NoRoute, scope: &mut Scope) {
         match (&no_route.route, &no_route.local, &no_route.unavailable) {
             (Some(other), None, None) => return self.route_call(at, other, &no_route.args, scope),
-            (None, Some(function), None) => {
-                self.require(at, is_snake_case(function), "`local` names a Rust function")
+            (other, Some(function), None) => {
+                self.require(at, is_snake_case(function), "`local` names a Rust function");
+                other.iter().for_each(|other| self.route_call(at, other, &no_route.args, scope));
             }
             (None, None, Some(_)) => {}
             _ => self.found.add(at, "give one of `route`, `local` and `unavailable`"),

@@ -43,6 +43,11 @@ impl Checker<'_> {
         let sessions = params.values().filter(|param| param.session).count();
         self.require(at, sessions <= 1, "only one parameter can be the `session`");
 
+        for route in &tool.relies_on {
+            self.require(at, tool.handler, "`relies_on` needs `handler: true`");
+            self.find(&at.key("relies_on"), "route", route, &self.spec.routes);
+        }
+
         match (&tool.route, tool.handler, &tool.alias_of) {
             (Some(route), false, None) => return self.route_backed(at, tool, route, &params),
             (None, true, None) => {}

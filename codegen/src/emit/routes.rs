@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Dialect, Request, Segment, Spec,
     expr::Expr,
-    format::{Form, Kind, Map, Route},
+    format::{ErrorCode, Form, Kind, Map, Route},
 };
 
 pub(super) fn emit(spec: &Spec) -> TokenStream {
@@ -77,7 +77,7 @@ fn typed_call(name: &str, route: &Route) -> TokenStream {
 
 fn description(spec: &Spec, name: &str, route: &Route) -> TokenStream {
     let ident = static_name(name);
-    let Route { clears_cache, pins_directory, .. } = route;
+    let Route { clears_cache, pins_directory, holds_secrets, .. } = route;
     let cache = option(route.cache.as_ref().map(|cache| {
         let (seconds, events) = (cache.seconds, &cache.cleared_by);
         quote!(Caching { seconds: #seconds, cleared_by: &[#(#events),*] })
@@ -85,9 +85,15 @@ fn description(spec: &Spec, name: &str, route: &Route) -> TokenStream {
     let [v1, v2] = Dialect::BOTH.map(|dialect| FormWriter { spec, route, dialect }.form());
     quote! {
         pub static #ident: Route = Route {
-            name: #name, cache: #cache, clears_cache: #clears_cache, pins_directory: #pins_directory, v1: #v1, v2: #v2,
+            name: #name, cache: #cache, clears_cache: #clears_cache, pins_directory: #pins_directory,
+            holds_secrets: #holds_secrets, v1: #v1, v2: #v2,
         };
     }
+}
+
+fn error_code(code: ErrorCode) -> TokenStream {
+    let variant = format_ident!("{}", format!("{code:?}"));
+    quote!(Code::#variant)
 }
 
 struct FormWriter<'a> {
@@ -109,7 +115,19 @@ impl FormWriter<'_> {
         let passes_on = form.no_route.is_some();
         let unshaped = if passes_on { Expr::current() } else { Expr::Literal(true.into()) };
         let result = self.closure(form.result.as_ref().unwrap_or(&unshaped));
-        quote!(Form { refuses: &[#(#refuses),*], uses: &[#(#uses),*], action: #action, result: #result })
+        let fails = form.fails.iter().map(|failure| {
+            let (when, message) = (self.closure(&failure.when), self.closure(&failure.message));
+            let code = error_code(failure.code);
+            quote!(Failure { when: #when, code: #code, message: #message })
+        });
+        let if_refused = option(form.if_refused.as_ref().map(|explanation| {
+            let (code, next) = (option(explanation.code.map(error_code)), &explanation.next);
+            quote!(Explanation { code: #code, next: #next })
+        }));
+        quote!(Form {
+            refuses: &[#(#refuses),*], uses: &[#(#uses),*], action: #action, fails: &[#(#fails),*],
+            if_refused: #if_refused, result: #result,
+        })
     }
 
     fn action(&self, form: &Form) -> TokenStream {
@@ -126,12 +144,14 @@ impl FormWriter<'_> {
         }
         let Some(no_route) = &form.no_route else { return quote!(Action::Nothing) };
         let instead = option(no_route.instead.as_ref());
-        if let Some(other) = &no_route.route {
-            let call = self.inner_call(form, form.uses.len(), other, &no_route.args);
+        let other = no_route.route.as_ref();
+        let other =
+            other.map(|other| self.inner_call(form, form.uses.len(), other, &no_route.args));
+        if let Some(function) = &no_route.local {
+            let (function, remote) = (format_ident!("{function}"), option(other));
+            quote!(Action::Local { run: local::#function, remote: #remote, instead: #instead })
+        } else if let Some(call) = other {
             quote!(Action::Route(#call))
-        } else if let Some(function) = &no_route.local {
-            let function = format_ident!("{function}");
-            quote!(Action::Local { run: local::#function, instead: #instead })
         } else {
             let reason = &no_route.unavailable;
             quote!(Action::Unavailable { reason: #reason, instead: #instead })

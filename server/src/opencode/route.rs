@@ -5,7 +5,10 @@ use std::{path::Path, sync::Arc};
 use futures::{FutureExt, future::BoxFuture};
 use serde_json::Value;
 
-use super::{Dialect, Site, shaping::holds};
+use super::{
+    Dialect, Site, secrets,
+    shaping::{holds, text},
+};
 use crate::error::{Code, Error, Result};
 
 /// A compiled expression, from the variables and the current value.
@@ -21,6 +24,7 @@ pub struct Route {
     pub cache: Option<Caching>,
     pub clears_cache: bool,
     pub pins_directory: bool,
+    pub holds_secrets: bool,
     pub v1: Form,
     pub v2: Form,
 }
@@ -35,7 +39,20 @@ pub struct Form {
     pub refuses: &'static [(&'static str, &'static str)],
     pub uses: &'static [Use],
     pub action: Action,
+    pub fails: &'static [Failure],
+    pub if_refused: Option<Explanation>,
     pub result: Compute,
+}
+
+pub struct Failure {
+    pub when: Compute,
+    pub code: Code,
+    pub message: Compute,
+}
+
+pub struct Explanation {
+    pub code: Option<Code>,
+    pub next: &'static str,
 }
 
 pub struct Use {
@@ -52,8 +69,15 @@ pub struct InnerCall {
 pub enum Action {
     Http(Http),
     Route(InnerCall),
-    Local { run: fn(&Path, &Value) -> Result<Value>, instead: Option<&'static str> },
-    Unavailable { reason: &'static str, instead: Option<&'static str> },
+    Local {
+        run: fn(&Path, &Value) -> Result<Value>,
+        remote: Option<InnerCall>,
+        instead: Option<&'static str>,
+    },
+    Unavailable {
+        reason: &'static str,
+        instead: Option<&'static str>,
+    },
     Nothing,
 }
 
@@ -96,32 +120,71 @@ impl Route {
     ) -> BoxFuture<'a, Result<Arc<Value>>> {
         async move {
             self.accepts(site.dialect(), &vars)?;
+            if self.holds_secrets {
+                secrets::remember(&vars);
+            }
             let form = self.form(site.dialect());
             vars["directory"] = site.directory().into();
-            for used in form.uses {
-                if used.when.is_none_or(|when| holds(&when(&vars, &Value::Null))) {
-                    vars[used.variable] = Arc::unwrap_or_clone(used.call.run(site, &vars).await?);
+            let answer = form.answer(site, &mut vars).await.map_err(|mut error| {
+                if self.holds_secrets {
+                    error.message = secrets::without_echo(&error.message);
                 }
+                form.explained(error)
+            })?;
+            if self.holds_secrets {
+                secrets::remember(&answer);
             }
-            let answer = match &form.action {
-                Action::Http(request) => {
-                    let answer = site.connection.send(request, site.directory(), &vars).await?;
-                    vars["headers"] = answer.headers;
-                    answer.body.into()
+            match form.fails.iter().find(|failure| holds(&(failure.when)(&vars, &answer))) {
+                Some(Failure { code, message, .. }) => {
+                    Err(code.error(secrets::redacted(&text(&message(&vars, &answer)))))
                 }
-                Action::Route(other) => other.run(site, &vars).await?,
-                Action::Local { run, instead } => {
-                    let remote = "This OpenCode has no route for that, and the project is not on this machine.";
-                    let folder = site.local_folder().ok_or_else(|| unsupported(remote, *instead))?.to_owned();
-                    let (run, vars) = (*run, vars.clone());
-                    crate::blocking(move || run(&folder, &vars)).await?.into()
-                }
-                Action::Unavailable { reason, instead } => return Err(unsupported(reason, *instead)),
-                Action::Nothing => Arc::default(),
-            };
-            Ok((form.result)(&vars, &answer).into())
+                None => Ok((form.result)(&vars, &answer).into()),
+            }
         }
         .boxed()
+    }
+}
+
+impl Form {
+    async fn answer(&self, site: &Site, vars: &mut Value) -> Result<Arc<Value>> {
+        for used in self.uses {
+            if used.when.is_none_or(|when| holds(&when(vars, &Value::Null))) {
+                let result = used.call.run(site, vars).await?;
+                vars[used.variable] = Arc::unwrap_or_clone(result);
+            }
+        }
+        match &self.action {
+            Action::Http(request) => {
+                let answer = site.connection.send(request, site.directory(), vars).await?;
+                vars["headers"] = answer.headers;
+                Ok(answer.body.into())
+            }
+            Action::Route(other) => other.run(site, vars).await,
+            Action::Local { run, remote, instead } => match (site.local_folder(), remote) {
+                (Some(folder), _) => {
+                    let (run, folder, vars) = (*run, folder.to_owned(), vars.clone());
+                    crate::blocking(move || run(&folder, &vars)).await.map(Arc::new)
+                }
+                (None, Some(other)) => other.run(site, vars).await,
+                (None, None) => Err(unsupported(
+                    "This OpenCode has no route for that, and the project is not on this machine.",
+                    *instead,
+                )),
+            },
+            Action::Unavailable { reason, instead } => Err(unsupported(reason, *instead)),
+            Action::Nothing => Ok(Arc::default()),
+        }
+    }
+
+    fn explained(&self, error: Error) -> Error {
+        match &self.if_refused {
+            Some(Explanation { code, next })
+                if matches!(error.code, Code::InvalidArgument | Code::HostError) =>
+            {
+                Error { code: code.unwrap_or(error.code), ..error }.next(*next)
+            }
+            _ => error,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-pub use super::secrets::mask;
+pub use super::secrets::{mask, redact};
 
 pub fn at<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
     keys.iter().fold(value, |value, key| match value {
@@ -115,6 +115,56 @@ pub fn extend(object: &mut Value, more: Value) {
     if let (Some(fields), Value::Object(more)) = (object.as_object_mut(), more) {
         fields.extend(more);
     }
+}
+
+/// A list's item by its index, or an object's field by its name.
+pub fn item(of: &Value, key: &Value) -> Value {
+    at(of, &[&text(key)]).clone()
+}
+
+/// Objects, and lists of them, merged at every depth. Later values win.
+pub fn merge(values: &[&Value]) -> Value {
+    fn overlay(base: Value, more: &Value) -> Value {
+        match (base, more) {
+            (Value::Object(mut base), Value::Object(more)) => {
+                for (key, value) in more {
+                    let field = base.entry(key).or_insert(Value::Null);
+                    *field = overlay(field.take(), value);
+                }
+                base.into()
+            }
+            _ => more.clone(),
+        }
+    }
+    items(&concat(values)).iter().fold(object(Vec::new()), overlay)
+}
+
+pub fn sum(values: &[&Value]) -> Value {
+    values.iter().filter_map(|value| value.as_i64()).sum::<i64>().into()
+}
+
+pub fn trim(of: &Value) -> Value {
+    text(of).trim().into()
+}
+
+/// A path without the folder, if it starts with it. Paths are the host's, so they stay text.
+pub fn relative(path: &Value, folder: &Value) -> Value {
+    let path = text(path);
+    match path.strip_prefix(&text(folder)) {
+        Some("") => ".".into(),
+        Some(rest) if rest.starts_with(['/', '\\']) => rest[1..].replace('\\', "/").into(),
+        _ => path.into(),
+    }
+}
+
+pub fn absolute(path: &Value, folder: &Value) -> Value {
+    let path = text(path);
+    let is_absolute = matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..]);
+    if is_absolute { path } else { format!("{}/{path}", text(folder)) }.into()
+}
+
+pub fn message_id() -> Value {
+    super::turn::new_message_id().into()
 }
 
 pub fn items(value: &Value) -> &[Value] {

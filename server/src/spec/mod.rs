@@ -9,7 +9,7 @@ pub use tool::*;
 
 pub use crate::tools::{Call, Running};
 use crate::{
-    error::Result,
+    error::{Code, Result},
     opencode::{local, route::*, shaping},
     settings::Sources,
     tools::{RouteTool, typed},
