@@ -50,3 +50,12 @@ policy:
   adaptiveExtensionMs: { type: integer, minimum: 0, unlisted: true, description: Overrides the models file. }
   maxAdaptiveExtensions: { type: integer, minimum: 0, unlisted: true, description: Overrides the models file. }
   unattended: { type: boolean, unlisted: true, description: Refuse the worker's permission requests rather than wait for an answer. }
+
+page:
+  limit: { type: integer, minimum: 1, maximum: 200, default: 30 }
+  cursor: { type: string, description: The nextCursor of the page before. }
+
+turns:
+  messageID: { type: string, description: "A prompt, for the changes of its turn alone." }
+  from: { type: string, description: The same as messageID. }
+  to: { type: string, description: "A later prompt, whose turn ends the range (OpenCode 2.x)." }

@@ -112,8 +112,8 @@ tool_use:
       $then: true
 
 failure:
-  v1: { type: .name, message: { $first: [.data.message, .name] }, status: .data.statusCode }
-  v2: { type: .type, message: .message, status: .status }
+  v1: { type: .name, message: { $redact: { $first: [.data.message, .name] } }, status: .data.statusCode }
+  v2: { type: .type, message: { $redact: .message }, status: .status }
 
 rule:
   v1: { permission: .permission, pattern: .pattern, action: .action }
@@ -169,3 +169,7 @@ model:
     context: .limit.context
     tools: .capabilities.tools
     variants: { $each: .variants, $to: .id }
+
+change:
+  v1: { file: .file, status: .status, additions: .additions, deletions: .deletions, patch: .patch, cut: null }
+  v2: { file: .file, status: .status, additions: .additions, deletions: .deletions, patch: .patch, cut: .more }

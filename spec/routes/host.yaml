@@ -32,3 +32,11 @@ directory.release:
     call: POST /instance/dispose
   v2:
     call: DELETE /api/debug/location
+
+host.log:
+  params: { service: string, level: string, message: string, extra: object? }
+  v1:
+    call: POST /log
+    body: { service: $service, level: $level, message: $message, extra: $extra }
+  v2:
+    no_route: { unavailable: OpenCode 2.x takes no entries for its log. }

@@ -45,3 +45,28 @@ question.reject:
   v2:
     call: DELETE /api/session/{sessionId}/form/{requestId}
     query: { message: $message }
+
+# 1.x goes on listing the requests of a turn that was aborted.
+permission.live:
+  v1:
+    uses:
+      inputs: { route: permission.list }
+      busy: { route: session.busy }
+    result: &of_busy_sessions
+      $each: $inputs
+      $where: { $contains: [{ $each: $busy, $to: .id }, .sessionId] }
+  v2:
+    uses:
+      inputs: { route: permission.list }
+    result: $inputs
+
+question.live:
+  v1:
+    uses:
+      inputs: { route: question.list }
+      busy: { route: session.busy }
+    result: *of_busy_sessions
+  v2:
+    uses:
+      inputs: { route: question.list }
+    result: $inputs

@@ -73,7 +73,7 @@ session.busy:
       $where: { $not: { $eq: [.type, idle] } }
       $to:
         id: $key
-        retry: { $if: { $eq: [.type, retry] }, $then: { attempt: .attempt, message: .message, at: .next } }
+        retry: { $if: { $eq: [.type, retry] }, $then: { attempt: .attempt, message: { $redact: .message }, at: .next } }
   v2:
     call: GET /api/session/active
     result: { $each: .data, $to: { id: $key, retry: null } }

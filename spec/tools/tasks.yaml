@@ -9,6 +9,7 @@ opencode_run:
     title: { type: string }
     maxDurationSeconds: { type: number, minimum: 0, maximum: 3600, default: 45, description: How long to wait. }
   handler: true
+  relies_on: [turn.prompt]
 
 opencode_fire:
   description: Start a task as opencode_run does, and return its jobId at once.
@@ -19,6 +20,7 @@ opencode_fire:
     prompt: { type: string, required: true }
     title: { type: string }
   handler: true
+  relies_on: [turn.prompt]
 
 opencode_ask:
   description: Put a question to OpenCode in a new session and wait for the answer. It can still edit files; for a read-only worker use delegate.
@@ -29,6 +31,7 @@ opencode_ask:
     prompt: { type: string, required: true }
     title: { type: string }
   handler: true
+  relies_on: [turn.prompt]
 
 opencode_reply:
   description: Send a follow-up to a session and wait for the answer. The session keeps its model and agent unless you name others.
@@ -38,6 +41,7 @@ opencode_reply:
   params:
     prompt: { type: string, required: true }
   handler: true
+  relies_on: [turn.prompt]
 
 opencode_check:
   description: The state of a job, or of a session's latest turn, without waiting.

@@ -1,8 +1,14 @@
 //! The hand-written tools. Each translates its arguments, calls one core, and shapes the result.
 
 mod catalog;
+mod config;
 mod delegation;
+mod events;
+mod inputs;
 mod jobs;
+mod messages;
+mod projects;
+mod providers;
 mod sessions;
 mod setup;
 mod tasks;

@@ -24,3 +24,11 @@ async fn opencode_session_abort(call: &Call, args: args::OpencodeSessionAbort) -
     call.app.jobs().await?.stop_session(&site, &args.id).await?;
     Ok(Reply::Json(json!({ "data": true })))
 }
+
+#[handler]
+async fn opencode_session_delete(call: &Call, args: args::OpencodeSessionDelete) -> Result<Reply> {
+    let site = call.site(args.directory.as_deref(), Some(&args.id)).await?;
+    call.app.jobs().await?.stop_session(&site, &args.id).await?;
+    site.call(routes::SessionDelete { session_id: &args.id }).await?;
+    Ok(Reply::Json(json!({ "data": true })))
+}

@@ -1,5 +1,7 @@
 //! One OpenCode host: its process, its HTTP API and its events, with both dialects in one shape.
 
+mod commands;
+mod config;
 mod connection;
 mod directories;
 mod event;
@@ -20,6 +22,8 @@ pub mod shaping;
 mod site;
 pub mod turn;
 
+pub use commands::Command;
+pub use config::ConfigScope;
 pub use host::Host;
 pub use http::Endpoint;
 pub use process::Launch;
