@@ -2,6 +2,8 @@
 
 mod bench;
 mod codegen;
+mod parity;
+mod routes;
 mod test;
 
 use std::ffi::OsString;
@@ -22,6 +24,20 @@ enum Task {
     },
     /// Download the pinned OpenCode hosts, MCP client and conformance suite into the target folder
     Fetch,
+    /// Compare the specs with the servers that ocmcp replaces
+    Parity {
+        /// Compare with the MCP server that this shell command starts
+        #[arg(long, value_name = "COMMAND")]
+        against: Option<String>,
+        /// The profile that stands against that server
+        #[arg(long, default_value = "full", requires = "against")]
+        profile: String,
+    },
+    /// Check the routes against the OpenAPI document of each pinned host
+    Routes {
+        /// Print a starting spec for this operation
+        operation_id: Option<String>,
+    },
     /// Fetch what the tests need, build ocmcp and run every test
     Test {
         /// Passed to `cargo test`
@@ -35,6 +51,10 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Codegen { check } => codegen::run(&workspace_root(), check),
         Task::Fetch => test::fetch(),
+        Task::Parity { against, profile } => {
+            parity::run(&workspace_root(), against.as_deref(), &profile)
+        }
+        Task::Routes { operation_id } => routes::run(&workspace_root(), operation_id.as_deref()),
         // Clap swallows a leading `--`, which cargo needs to see.
         Task::Test { .. } => test::run(&std::env::args_os().skip(2).collect::<Vec<_>>()),
     }

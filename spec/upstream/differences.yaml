@@ -1,0 +1,83 @@
+# How ocmcp differs from the servers listed here, and why. `cargo xtask parity` fails on a difference that no line
+# matches, and on a line that matches nothing. `*` is any text, and an arrow leads from theirs to ours.
+pending:
+  opencode-agent-mcp: The differences of list_sessions are not declared yet.
+  agent-mcp: Its differences are not declared yet.
+  opencode-delegate: Its differences are not declared yet.
+  open-code-as-mcp: The memory tools are not written yet.
+
+declared:
+  - reason: A call that gives the value works as before.
+    differences: ["differing parameter *: required -> optional"]
+
+  - reason: Counts, positions and milliseconds are whole numbers.
+    differences: ["differing parameter *: type number -> integer"]
+
+  - reason: No call waits without a limit; the work goes on as a job.
+    differences: [extra parameter *.timeoutSeconds]
+
+  - reason: Every list is bounded, and the host's pages lead to the rest.
+    differences: [extra parameter *.limit, extra parameter *.cursor]
+
+  - reason: The project also chooses the host, of which there can be several.
+    differences:
+      - extra parameter opencode_auth_set.directory
+      - extra parameter opencode_provider_oauth_*.directory
+
+  - reason: The two servers share these tools, which take the parameters of both.
+    servers: [opencode-mcp, opencode-http-mcp]
+    differences:
+      - extra parameter opencode_check.messageId
+      - extra parameter opencode_job_get.deadline
+      - extra parameter opencode_job_get.directory
+      - extra parameter opencode_job_get.sessionId
+      - extra parameter opencode_provider_oauth_authorize.integrationId
+      - extra parameter opencode_provider_oauth_authorize.methodId
+      - extra parameter opencode_question_*.sessionId
+      - extra parameter opencode_question_reply.values
+      - extra parameter *.from
+      - extra parameter *.to
+      - extra parameter opencode_session_create.providerID
+      - extra parameter opencode_session_create.modelID
+      - extra parameter opencode_session_create.variant
+      - extra parameter opencode_session_create.agent
+      - extra parameter opencode_session_permission.scope
+
+  - reason: A bare word such as `text` is still accepted, and stands for the object with that type.
+    servers: [opencode-http-mcp]
+    differences: ["differing parameter *.format: type string -> object"]
+
+  - reason: The two servers mean different things by `noReply`. Each profile sets its server's meaning.
+    differences: [extra parameter opencode_message_send.noReplyMeans]
+
+  - reason: OpenCode's other kinds of credential need more fields than a key.
+    differences: ["differing parameter opencode_auth_set.type: enum any -> api|key"]
+
+  - reason: A wait ends on OpenCode's own event, so nothing is polled.
+    differences: ["differing parameter opencode_wait.pollIntervalMs: default * -> none"]
+
+  - reason: Optional additions, without which the tool does what it did.
+    differences:
+      - extra parameter opencode_config_update.scope
+      - extra parameter opencode_session_init.agent
+      - extra parameter opencode_wait.jobIds
+      - extra parameter opencode_wait.until
+
+  - reason: The command for delegating is a prompt too.
+    differences: [extra prompt oc]
+
+  - reason: Clients refuse the whole list, so a short one is the default. Name this server as the profile to get its own.
+    servers: [opencode-mcp]
+    differences: ["differing variable OPENCODE_TOOL_PROFILE: default full -> none"]
+
+  - reason: Every profile has the prompts and resources.
+    servers: [opencode-agent-mcp]
+    differences: [extra prompt *, extra resource *]
+
+  - reason: Its README names no parameters for answering, and knows one host only.
+    servers: [opencode-agent-mcp]
+    differences:
+      - extra parameter answer_question.request_id
+      - extra parameter answer_question.reply
+      - extra parameter answer_question.message
+      - extra parameter set_workspace.host
