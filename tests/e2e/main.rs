@@ -1,5 +1,6 @@
 //! The end-to-end tests. They form one binary, so that they link once and share the hosts.
 
+mod cache;
 mod conformance;
 mod delegation;
 mod harness;
@@ -7,9 +8,13 @@ mod hosts;
 mod inputs;
 mod install;
 mod jobs;
+mod profiles;
 mod protocol;
 mod remote;
+mod results;
+mod secrets;
 mod support;
+mod surface;
 mod turns;
 mod typescript;
 mod workspaces;

@@ -82,3 +82,24 @@ pub fn kill_own_host(mcp: &Mcp) {
     Output::of(std::process::Command::new("sh").args(["-c", &format!("kill -9 {host}")]), "").ok();
     eventually("the host is gone", || descendants(mcp.pid()).is_empty());
 }
+
+/// One text field of each record in a list.
+#[track_caller]
+pub fn column(list: &Value, field: &str) -> Vec<String> {
+    let records = list.as_array().unwrap_or_else(|| panic!("not a list: {list}"));
+    records.iter().map(|record| record[field].as_str().unwrap_or_default().into()).collect()
+}
+
+/// The record of a list that has this value in that field.
+#[track_caller]
+pub fn record(list: &Value, field: &str, value: impl Into<Value>) -> Value {
+    let value = value.into();
+    let found = list.as_array().into_iter().flatten().find(|record| record[field] == value);
+    found.unwrap_or_else(|| panic!("no {field} is {value} in: {list}")).clone()
+}
+
+/// The arguments for `read_more` that a cut text ends with.
+pub fn rest_of(page: &str) -> Option<Value> {
+    let (_, arguments) = page.strip_suffix(".]")?.rsplit_once("Call read_more with ")?;
+    serde_json::from_str(arguments).ok()
+}
