@@ -1,11 +1,5 @@
 # How ocmcp differs from the servers listed here, and why. `cargo xtask parity` fails on a difference that no line
 # matches, and on a line that matches nothing. `*` is any text, and an arrow leads from theirs to ours.
-pending:
-  opencode-agent-mcp: The differences of list_sessions are not declared yet.
-  agent-mcp: Its differences are not declared yet.
-  opencode-delegate: Its differences are not declared yet.
-  open-code-as-mcp: The memory tools are not written yet.
-
 declared:
   - reason: A call that gives the value works as before.
     differences: ["differing parameter *: required -> optional"]

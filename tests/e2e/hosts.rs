@@ -4,10 +4,6 @@ use std::{net::TcpListener, os::unix::fs::PermissionsExt};
 
 use crate::support::*;
 
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
-
 on_both_hosts! {
     fn health_and_setup_describe_the_host_without_its_keys(host: &Host) {
         let mcp = Launch::new().env("OPENCODE_URL", host.url()).env("OPENCODE_SERVER_PASSWORD", host.password()).env("MCP_LOG_LEVEL", "trace").spawn();

@@ -103,3 +103,7 @@ pub fn rest_of(page: &str) -> Option<Value> {
     let (_, arguments) = page.strip_suffix(".]")?.rsplit_once("Call read_more with ")?;
     serde_json::from_str(arguments).ok()
 }
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}

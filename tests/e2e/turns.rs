@@ -96,6 +96,8 @@ on_both_hosts! {
         let (planning, building) = (Script::new([Step::write("a.txt", "x"), Step::say("No.")]), Script::new([Step::write("b.txt", "x"), Step::say("Yes.")]));
 
         reply(&mcp, &session, &planning);
+        let fork = mcp.call("opencode_session_fork", json!({ "id": session["sessionId"] })).ok();
+        reply(&mcp, &json!({ "sessionId": fork["data"]["id"] }), &planning);
         let switch = json!({ "sessionId": session["sessionId"], "prompt": building.prompt(), "agent": "build", "modelID": "scripted/model", "variant": "high" });
         assert_completed(&mcp.call("opencode_reply", switch), "Yes.");
 

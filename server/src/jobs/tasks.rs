@@ -16,7 +16,6 @@ use crate::{
         models::{Wanted, choose_model, find_agent},
     },
     settings::Settings,
-    spec::routes,
 };
 
 const TITLE_BYTES: usize = 60;
@@ -68,7 +67,7 @@ pub async fn continue_session(
 ) -> Result<Session> {
     // The folder may have gone since the session was made.
     routing::open(&site.host, site.directory()).await?;
-    let session: Session = site.fetch(routes::SessionGet { session_id }).await?;
+    let session = site.session(session_id).await?;
     prompt.model =
         choose_model(site, worker.model, session.model.as_ref(), Wanted::by_default(settings))
             .await?;
@@ -118,7 +117,7 @@ impl Jobs {
             }
             // The jobs ahead may have changed the session's model or agent.
             if run.job().queued_behind.is_some() {
-                session = site.fetch(routes::SessionGet { session_id: &session.id }).await?;
+                session = site.session(&session.id).await?;
             }
             let turn = run.submit(&site, &session, is_new, &prompt).await?;
             Ok(run.follow(turn).await.into())

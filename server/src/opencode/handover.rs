@@ -22,7 +22,7 @@ impl Site {
         // A turn does not wait for a server that is still connecting.
         let deadline = tokio::time::Instant::now() + TIME_TO_CONNECT;
         loop {
-            let servers: Vec<Server> = self.fetch(routes::HandoverServers).await?;
+            let servers: Vec<Server> = self.fetch(routes::McpStatus).await?;
             let is_connecting = servers
                 .iter()
                 .any(|server| names.contains(&server.name) && server.status == "pending");

@@ -73,6 +73,7 @@ pub struct Message {
     pub id: String,
     pub role: String,
     pub parent_id: Option<String>,
+    pub agent: Option<String>,
     pub model: Option<String>,
     pub created: i64,
     pub completed: Option<i64>,

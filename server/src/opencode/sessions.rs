@@ -25,6 +25,29 @@ impl Site {
         self.fetch(routes::SessionCreate { title, parent_id, agent, model, rules }).await
     }
 
+    /// With the agent and model that its next prompt should get.
+    pub async fn session(&self, session_id: &str) -> Result<Session> {
+        let mut session: Session = self.fetch(routes::SessionGet { session_id }).await?;
+        // A 1.x fork names neither, so that of a `plan` session would go on as `build`.
+        if self.dialect() == Dialect::V1
+            && session.agent.is_none()
+            && let Some(step) = self
+                .messages_from(session_id, |message| message.role == "assistant")
+                .await?
+                .into_iter()
+                .next()
+        {
+            let model = step.model.as_deref().and_then(|name| name.split_once('/'));
+            session.model = session.model.or(model.map(|(provider, id)| ModelChoice {
+                provider: provider.into(),
+                id: id.into(),
+                variant: None,
+            }));
+            session.agent = step.agent;
+        }
+        Ok(session)
+    }
+
     pub async fn descendants(&self, session_id: &str) -> Result<Vec<String>> {
         let mut family = vec![session_id.to_owned()];
         let mut visited = 0;
