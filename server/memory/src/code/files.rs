@@ -1,0 +1,118 @@
+//! Which files of a project are indexed, and how they are read.
+
+use std::{
+    fs::Metadata,
+    io::Read,
+    path::{Path, PathBuf},
+    time::UNIX_EPOCH,
+};
+
+use ignore::{WalkBuilder, overrides::OverrideBuilder};
+
+use crate::{Error, Result, limits};
+
+/// Patterns as in `.gitignore`, matched without regard to case.
+const SECRETS: &str = ".env .env.* *.env .envrc .dev.vars .npmrc .pypirc .netrc _netrc .pgpass .htpasswd .git-credentials \
+    .dockercfg *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.gpg *.tfstate *.tfstate.* *.tfvars \
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* credentials.json credentials.toml credentials.y*ml *.secret \
+    *.secrets secret.json secret.y*ml secrets.json secrets.toml secrets.y*ml secrets.txt client_secret*.json kubeconfig \
+    .ssh/ .aws/ .gnupg/ .kube/ .docker/";
+/// Not a pattern, which would also skip folders of source code with this name.
+const SECRET_FILE_NAME: &str = "credentials";
+const GENERATED: &str = ".git .hg/ .svn/ .jj/ .data/ .venv/ node_modules/ __pycache__/ *.lance/ *.lock *-lock.json \
+    *-lock.yaml go.sum *.min.js *.min.css *.map *.svg";
+const SNIFFED_BYTES: u64 = 8192;
+
+pub struct File {
+    /// From the root, with forward slashes.
+    pub path: String,
+    pub stamp: String,
+}
+
+/// Changes whenever a file is written, or a folder gains or loses an entry.
+pub fn stamp(metadata: &Metadata) -> String {
+    let modified = metadata
+        .modified()
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok())
+        .unwrap_or_default();
+    // Tools can restore the time of modification, but not this one.
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        i128::from(metadata.ctime()) * 1_000_000_000 + i128::from(metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = 0;
+    format!("{:x}-{:x}-{changed:x}", metadata.len(), modified.as_nanos())
+}
+
+pub struct Tree {
+    pub files: Vec<File>,
+    /// Each path ends in a slash, and the root is `./`.
+    pub folders: Vec<File>,
+}
+
+/// Follows no links, and leaves out `own_data` in case it lies in the project.
+pub fn walk(root: &Path, own_data: &Path) -> Result<Tree> {
+    std::fs::read_dir(root).map_err(|error| Error::path(root, error))?;
+    let mut skipped = OverrideBuilder::new(root);
+    skipped.case_insensitive(true).expect("it cannot fail");
+    for pattern in SECRETS.split(' ').chain(GENERATED.split(' ')) {
+        skipped.add(&format!("!{pattern}")).expect("the patterns are valid");
+    }
+    let own_data: Option<PathBuf> = own_data.canonicalize().ok();
+    let mut walker = WalkBuilder::new(root);
+    walker
+        .hidden(false)
+        .require_git(false)
+        .parents(false)
+        .overrides(skipped.build().expect("the patterns are valid"));
+    walker.filter_entry(move |entry| Some(entry.path()) != own_data.as_deref());
+
+    let mut tree = Tree { files: Vec::new(), folders: Vec::new() };
+    // What cannot be read cannot be indexed, and must not stop the rest.
+    for entry in walker.build().flatten() {
+        let path = entry.path().strip_prefix(root).ok().and_then(Path::to_str);
+        let (Some(path), Ok(metadata)) = (path, entry.metadata()) else { continue };
+        let (path, stamp) = (path.replace(std::path::MAIN_SEPARATOR, "/"), stamp(&metadata));
+        if path.is_empty() {
+            tree.folders.push(File { path: "./".to_owned(), stamp });
+        } else if metadata.is_dir() {
+            tree.folders.push(File { path: path + "/", stamp });
+        } else if metadata.is_file() && entry.file_name() != SECRET_FILE_NAME {
+            tree.files.push(File { path, stamp });
+        }
+        if tree.files.len() > limits::FILES {
+            return Err(Error::TooManyFiles { root: root.to_owned(), limit: limits::FILES });
+        }
+    }
+    Ok(tree)
+}
+
+/// `None` for a file that is unreadable, binary or too large, or that holds a private key.
+pub fn read_text(path: &Path) -> Option<String> {
+    let mut file = std::fs::File::open(path).ok()?;
+    if file.metadata().ok()?.len() > limits::FILE_BYTES {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes).ok()?;
+    let utf16_unit: Option<fn([u8; 2]) -> u16> = match bytes[..] {
+        [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
+        [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
+        _ if bytes.contains(&0) => return None,
+        _ => None,
+    };
+    file.take(limits::FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    let text = match utf16_unit {
+        Some(unit) => String::from_utf16_lossy(
+            &bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>(),
+        ),
+        None => String::from_utf8_lossy(&bytes).into_owned(),
+    };
+    let holds_key = text.contains("-----BEGIN")
+        && (text.contains("PRIVATE KEY-----") || text.contains("PRIVATE KEY BLOCK-----"));
+    (!holds_key && !text.contains('\0'))
+        .then(|| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
