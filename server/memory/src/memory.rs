@@ -81,6 +81,11 @@ impl Memory {
         self.note_store(None).await?.fill_vectors().await
     }
 
+    /// How many passages of notes have no vector. `None` until the embedder is loaded.
+    pub async fn pending_note_vectors(&self) -> Result<Option<usize>> {
+        self.pending_vectors(self.note_store(None).await?).await
+    }
+
     /// Stops background work at its next step and waits for that. Call it before the runtime is dropped.
     pub async fn close(&self) {
         self.background.close().await;

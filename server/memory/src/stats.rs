@@ -75,7 +75,7 @@ impl Memory {
         }))
     }
 
-    async fn pending_vectors(
+    pub(crate) async fn pending_vectors(
         &self,
         chunks: &std::sync::Arc<crate::collection::Collection>,
     ) -> Result<Option<usize>> {

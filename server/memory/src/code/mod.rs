@@ -40,6 +40,16 @@ pub struct IndexProgress {
     pub keyword_only: Option<String>,
 }
 
+impl IndexProgress {
+    /// What is being done, how much of it is done, and how much there is.
+    pub fn step(&self) -> (&'static str, usize, usize) {
+        match self.phase {
+            Phase::Reading => ("reading files", self.files_read, self.files_changed),
+            _ => ("embedding chunks", self.chunks_embedded, self.chunks),
+        }
+    }
+}
+
 /// A run of indexing. Dropping this does not stop it.
 pub struct Indexing {
     chunks: Arc<Collection>,
