@@ -11,6 +11,14 @@ input:
   needs: [opencode_job_input]
   text: Status `input_required` needs opencode_job_input. Approve only what the user's request covers.
 
+recall:
+  needs: [search_memory]
+  text: Try search_memory before reading whole files or asking the user about conventions.
+
+learning:
+  needs: [learn_context]
+  text: Save decisions and preferences that should outlast this conversation with learn_context, never secrets.
+
 catalog:
   needs: [find_tools, call_tool]
   text: More tools exist than are listed; find_tools finds them and call_tool runs them.

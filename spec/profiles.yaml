@@ -11,6 +11,10 @@ default:
     - opencode_setup
     - catalog
 
+open-code-as-mcp:
+  description: In place of open-code-as-mcp.
+  tools: [memory]
+
 full:
   description: Every tool. Some clients refuse a list this long.
   tools: ["*"]

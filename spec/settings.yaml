@@ -119,6 +119,92 @@ job_ttl_ms:
   default: "86400000"
   description: How long an ended job is kept.
 
+data_dir:
+  type: path
+  env: [OCMCP_DATA_DIR]
+  description: The folder for notes, code indexes and the embedding model. Unset, `ocmcp` in the user's data folder (`~/.local/share`).
+
+memory_path:
+  type: text
+  env: [MCP_MEMORY_PATH]
+  description: Another place for the notes, as a folder or an `s3://` URL.
+
+memory_timeout_ms:
+  type: count
+  env: [OCMCP_MEMORY_TIMEOUT_MS]
+  default: "30000"
+  description: The longest that a tool waits for the memory store.
+
+embedder:
+  type: text
+  env: [OCMCP_EMBEDDER]
+  default: builtin
+  description: "`builtin` runs all-MiniLM-L6-v2 in this process. `ollama` asks Ollama."
+
+embedding_model:
+  type: text
+  env: [OCMCP_EMBEDDING_MODEL]
+  default: nomic-embed-text
+  description: The model of the `ollama` embedder.
+
+model_dir:
+  type: path
+  env: [OCMCP_MODEL_DIR]
+  description: A folder with `model.onnx` and `tokenizer.json` for the `builtin` embedder. With it, nothing is downloaded.
+
+hf_endpoint:
+  type: text
+  env: [HF_ENDPOINT]
+  default: https://huggingface.co
+  description: Where the embedding model is downloaded from.
+
+ollama_host:
+  type: text
+  env: [OLLAMA_HOST]
+  default: 127.0.0.1:11434
+  description: Ollama's address.
+
+inference_model:
+  type: text
+  env: [MCP_INFERENCE_MODEL]
+  default: llama3
+  keep_empty: true
+  description: The Ollama model that restates prompts for `refine_prompt`, if Ollama is running. Empty never asks Ollama.
+
+inference_timeout_ms:
+  type: count
+  env: [OCMCP_INFERENCE_TIMEOUT_MS]
+  default: "10000"
+  description: How long `refine_prompt` waits for that model.
+
+enable_context7:
+  type: switch
+  env: [ENABLE_CONTEXT7]
+  description: Whether `refine_prompt` may fetch library documentation from Context7. Unset, only with a key.
+
+context7_api_key:
+  type: secret
+  env: [CONTEXT7_API_KEY]
+  description: The key for Context7.
+
+context7_api_url:
+  type: text
+  env: [CONTEXT7_API_URL]
+  default: https://context7.com/api
+  description: The address of Context7's API.
+
+use_hybrid:
+  type: switch
+  env: [USE_HYBRID]
+  default: "true"
+  description: Ask Context7 only when local confidence is below the threshold. `false` asks it every time.
+
+local_confidence_threshold:
+  type: number
+  env: [LOCAL_CONFIDENCE_THRESHOLD]
+  default: "0.7"
+  description: That threshold, from 0 to 1.
+
 log_level:
   type: text
   env: [MCP_LOG_LEVEL]

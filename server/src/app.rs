@@ -25,6 +25,8 @@ pub struct App {
     pub settings: Settings,
     pub surface: Surface,
     pub routing: Arc<Routing>,
+    #[cfg(feature = "memory")]
+    pub memory: crate::memory::OnFirstUse,
     pub cut_results: LazyLock<Cache>,
     jobs: OnceCell<Arc<Jobs>>,
 }
@@ -34,6 +36,8 @@ impl App {
         Ok(Arc::new(Self {
             surface: Surface::new(sources.profile, &settings)?,
             routing: Routing::new(&settings, &sources.file)?.into(),
+            #[cfg(feature = "memory")]
+            memory: Default::default(),
             cut_results: LazyLock::new(|| Cache::new(CUT_RESULTS_BYTES)),
             jobs: OnceCell::new(),
             settings,
@@ -63,5 +67,7 @@ impl App {
             _ = tokio::time::timeout(TIME_TO_STOP_WORK, jobs.stop_dependent()).await;
         }
         self.routing.stop_hosts().await;
+        #[cfg(feature = "memory")]
+        self.memory.close().await;
     }
 }

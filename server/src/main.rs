@@ -1,6 +1,7 @@
 //! An MCP server that hands work to OpenCode. `docs/architecture.md` is the map.
 
 mod app;
+mod briefing;
 mod cache;
 mod cli;
 mod error;
@@ -8,6 +9,8 @@ mod handlers;
 mod jobs;
 mod logging;
 mod mcp;
+#[cfg(feature = "memory")]
+mod memory;
 mod opencode;
 mod private;
 mod routing;

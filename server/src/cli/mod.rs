@@ -2,6 +2,8 @@
 
 mod call;
 mod flags;
+#[cfg(feature = "memory")]
+mod memory;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -30,6 +32,9 @@ struct Arguments {
 enum Command {
     /// Serve MCP
     Serve,
+    /// Search, add to and move project memory
+    #[cfg(feature = "memory")]
+    Memory(memory::Options),
     /// Run one tool and print its result
     Call(call::Options),
 }
@@ -78,6 +83,8 @@ async fn execute(command: Command, app: &Arc<App>) -> Result<ExitCode> {
     match command {
         Command::Serve => mcp::stdio::serve(app).await,
         Command::Call(options) => return call::run(app, options).await,
+        #[cfg(feature = "memory")]
+        Command::Memory(options) => return memory::run(app, options).await,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,6 +2,8 @@
 
 mod catalog;
 mod jobs;
+#[cfg(feature = "memory")]
+mod memory;
 mod sessions;
 mod setup;
 mod tasks;

@@ -1,0 +1,171 @@
+//! Project memory as the server uses it: the store, and what is built on its answers.
+
+mod brief;
+mod context7;
+mod excerpts;
+mod manifests;
+mod prose;
+mod refine;
+mod rewrite;
+mod setup;
+mod technologies;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+    time::Duration,
+};
+
+pub use context7::{Context7, Policy};
+use ocmcp_memory::{Indexing, Project};
+pub use refine::Refinement;
+use rewrite::Rewriter;
+use tokio::{sync::OnceCell, time::timeout};
+
+use crate::{
+    app::App,
+    error::{Code, Error, Result},
+    private,
+    routing::Client,
+    settings::expand_home,
+};
+
+/// After this, calls go on by keyword while the download continues.
+const FIRST_WAIT_FOR_MODEL: Duration = Duration::from_secs(15);
+const FIRST_WAIT_FOR_VECTORS: Duration = Duration::from_secs(2);
+/// Clients kill a server about two seconds after asking it to end.
+const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
+
+pub struct Memory {
+    /// Notes and code. A remote store can take minutes to fail, so call it through `in_time`.
+    pub store: ocmcp_memory::Memory,
+    pub context7: Context7,
+    rewriter: Rewriter,
+    data_folder: PathBuf,
+    time_limit: Duration,
+    warmed_up: OnceCell<()>,
+}
+
+#[derive(Default)]
+pub struct OnFirstUse(OnceLock<Result<Memory>>);
+
+impl OnFirstUse {
+    pub async fn close(&self) {
+        if let Some(Ok(memory)) = self.0.get() {
+            _ = timeout(TIME_TO_CLOSE, memory.store.close()).await;
+        }
+    }
+}
+
+impl App {
+    /// Checks memory's settings. It touches neither disk nor network.
+    pub fn memory(&self) -> Result<&Memory> {
+        self.memory.0.get_or_init(|| Memory::new(&self.settings)).as_ref().map_err(Clone::clone)
+    }
+
+    /// The folder on this machine that a path or a workspace's name means. It starts no host.
+    pub fn memory_folder(&self, client: &Client, directory: Option<&str>) -> Result<PathBuf> {
+        let current = self.routing.workspace(&client.default_workspace())?.directory;
+        let directory = directory.unwrap_or_default();
+        Ok(match self.routing.workspace(directory) {
+            Ok(named) => named.directory.into(),
+            Err(_) => Path::new(".").join(current).join(expand_home(directory)),
+        })
+    }
+}
+
+impl Memory {
+    /// The project that `folder` lies in, with the user's data folder ready for it.
+    pub async fn project(&self, folder: &Path) -> Result<Project> {
+        let project = self.store.project(folder).await.map_err(|error| match error {
+            ocmcp_memory::Error::Path { path, cause } => {
+                Code::CwdNotExists.error(format!("Cannot use {}: {cause}.", path.display()))
+            }
+            other => other.into(),
+        })?;
+        private::create_folder(&self.data_folder).map_err(|error| {
+            Code::StoreUnavailable
+                .error(format!("Cannot create {}: {error}.", self.data_folder.display()))
+                .next("Set OCMCP_DATA_DIR to a folder that you may write to.")
+        })?;
+        Ok(project)
+    }
+
+    /// Once in a process, gives the model and missing vectors a while, so that the first answer is
+    /// as good as later ones. The call that follows reports whatever fails here.
+    pub async fn warm_up(&self, project: &Project) {
+        let fill_vectors = async {
+            // This also imports what open-code-as-mcp left.
+            if self.store.has_notes(project.root()).await? {
+                self.store.embed_notes().await?;
+            }
+            Ok::<_, Error>(())
+        };
+        let warm_up = async || {
+            if let Ok(Ok(())) = timeout(FIRST_WAIT_FOR_MODEL, self.store.load_embedder()).await {
+                _ = timeout(FIRST_WAIT_FOR_VECTORS, fill_vectors).await;
+            }
+        };
+        self.warmed_up.get_or_init(warm_up).await;
+    }
+
+    /// Starts to index the project, or joins the run that is under way.
+    pub async fn index(&self, project: &Project) -> Result<Indexing> {
+        let root = project.root();
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        // Desktop clients start their servers in one of these.
+        if root.parent().is_none() || home.is_some_and(|home| home == root) {
+            return Err(Code::InvalidArgument
+                .error(format!("{} is the home or root folder, not a project.", root.display()))
+                .next("Give the project's path as `directory`."));
+        }
+        self.in_time(self.store.index(project)).await
+    }
+
+    pub async fn in_time<T>(
+        &self,
+        work: impl Future<Output = ocmcp_memory::Result<T>>,
+    ) -> Result<T> {
+        self.within(self.time_limit, work).await
+    }
+
+    async fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = ocmcp_memory::Result<T>>,
+    ) -> Result<T> {
+        let too_slow = |_| {
+            let place = self.store.store_place();
+            Code::StoreUnavailable
+                .error(format!("The memory store at {place} did not answer within {limit:?}."))
+                .next("Check that it is reachable, or raise OCMCP_MEMORY_TIMEOUT_MS. It is safe to call again.")
+        };
+        Ok(timeout(limit, work).await.map_err(too_slow)??)
+    }
+}
+
+impl From<ocmcp_memory::Error> for Error {
+    fn from(error: ocmcp_memory::Error) -> Self {
+        use ocmcp_memory::Error::*;
+        let code = match error {
+            Empty(_) | Import { .. } => Code::InvalidArgument,
+            TooLarge { .. } | TooManyFiles { .. } => Code::LimitExceeded,
+            NoSuchNote(_) | Path { .. } | Git(_) => Code::NotFound,
+            Store { .. } | NewerStore { .. } | Closing => Code::StoreUnavailable,
+            UnsupportedStore(_) | OllamaHost(_) => Code::InvalidSetting,
+            ModelDownloading { .. }
+            | ModelDownload { .. }
+            | Model { .. }
+            | OllamaUnreachable { .. }
+            | OllamaTimeout(_)
+            | OllamaModelMissing(_)
+            | OllamaAnswer(_) => Code::ModelUnavailable,
+        };
+        // The last sentence of each message is the next step.
+        let text = error.to_string();
+        match text.rsplit_once(". ") {
+            Some((cause, next)) => code.error(format!("{cause}.")).next(next),
+            None => code.error(text),
+        }
+    }
+}
