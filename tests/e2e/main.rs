@@ -4,6 +4,7 @@ mod harness;
 mod hosts;
 mod inputs;
 mod jobs;
+mod memory;
 mod protocol;
 mod support;
 mod turns;

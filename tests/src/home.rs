@@ -8,6 +8,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 use crate::cleanup::scratch_dir;
+use crate::services::unreachable_services;
 
 /// Environment variables, by name.
 pub type Variables = Vec<(String, OsString)>;
@@ -48,7 +49,7 @@ impl Home {
         write_with_folders(self.path().join(path), content.as_ref())
     }
 
-    /// A whole environment: `PATH`, `HOME`, `TMPDIR` and the XDG folders.
+    /// A whole environment: `PATH`, `HOME`, `TMPDIR`, the XDG folders, and dead ends for outside services.
     pub fn variables(&self) -> Variables {
         let mut variables = vec![
             ("PATH".into(), env::var_os("PATH").unwrap_or_default()),
@@ -56,6 +57,7 @@ impl Home {
         ];
         variables
             .extend(FOLDERS.map(|(name, folder)| (name.into(), self.path().join(folder).into())));
+        variables.extend(unreachable_services());
         variables
     }
 }

@@ -25,6 +25,7 @@ pub mod prerequisites;
 mod process;
 mod project;
 mod proxy;
+mod services;
 mod wait;
 
 pub use dialect::Dialect;
@@ -40,4 +41,5 @@ pub use process::{Output, is_running};
 pub use project::Project;
 pub use proxy::{ProxiedRequest, Proxy};
 pub use serde_json::{Value, json};
+pub use services::{Ollama, S3, WebAnswer, WebRequest, WebServer, context7_answer};
 pub use wait::{PATIENCE, eventually};

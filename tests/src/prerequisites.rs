@@ -7,6 +7,11 @@ use crate::Dialect;
 
 const FETCH: &str = "cargo xtask fetch";
 
+// Folders in `tools_dir`.
+pub const EMBEDDING_MODEL: &str = "embedding-model";
+pub const OLLAMA_MODELS: &str = "ollama-models";
+pub const CONDA: &str = "conda";
+
 /// The folder of the running cargo profile, such as `target/debug`.
 fn profile_dir() -> PathBuf {
     let executable = env::current_exe().expect("the path of this executable");
@@ -49,6 +54,29 @@ pub fn typescript_client_dir() -> PathBuf {
     let package = tools_dir().join("node_modules/@modelcontextprotocol/client");
     existing(package, "The TypeScript MCP client", FETCH);
     tools_dir()
+}
+
+/// A folder with the built-in embedder's `model.onnx` and `tokenizer.json`.
+pub fn embedding_model() -> PathBuf {
+    fetched(EMBEDDING_MODEL, "The embedding model")
+}
+
+pub fn ollama_models() -> PathBuf {
+    fetched(OLLAMA_MODELS, "Ollama's folder of models")
+}
+
+/// `ollama` or `weed`.
+pub fn conda_program(name: &str) -> PathBuf {
+    fetched(CONDA, name).join("bin").join(name)
+}
+
+fn fetched(folder: &str, what: &str) -> PathBuf {
+    existing(tools_dir().join(folder).join(".fetched"), what, FETCH);
+    tools_dir().join(folder)
+}
+
+pub fn curl() -> PathBuf {
+    on_path("curl", "curl")
 }
 
 pub fn git() -> PathBuf {

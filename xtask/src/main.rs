@@ -1,6 +1,7 @@
 //! Maintainers' commands, run as `cargo xtask`.
 
 mod codegen;
+mod models;
 mod test;
 
 use std::ffi::OsString;

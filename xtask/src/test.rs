@@ -9,7 +9,7 @@ use ocmcp_tests::{Dialect, prerequisites};
 
 use crate::workspace_root;
 
-/// Installs the packages of `tests/package-lock.json`, unless they are there already.
+/// Installs the models, the servers and the packages of `tests/package-lock.json`, unless they are there already.
 pub fn fetch() -> Result<()> {
     let sources = workspace_root().join("tests");
     let tools = prerequisites::tools_dir();
@@ -17,6 +17,7 @@ pub fn fetch() -> Result<()> {
     // Checkouts may share the target folder.
     let guard = File::create(tools.join("fetch.lock"))?;
     guard.lock()?;
+    crate::models::fetch()?;
 
     let wanted =
         fs::read(sources.join("package-lock.json")).context("cannot read the tests' lock file")?;
@@ -66,7 +67,7 @@ fn cargo(arguments: &[&str]) -> Command {
     command
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
+pub fn succeed(command: &mut Command) -> Result<()> {
     let program = command.get_program().to_string_lossy().into_owned();
     let status = command.status().with_context(|| format!("cannot start {program}"))?;
     ensure!(status.success(), "{program} ended with {status}");

@@ -58,6 +58,11 @@ impl Launch {
         self.env("OPENCODE_BASE_URL", url).env("OPENCODE_SERVER_PASSWORD", password)
     }
 
+    /// Gives memory its real embedding model. Without it, memory finds by keyword only.
+    pub fn with_embedding_model(self) -> Self {
+        self.env("OCMCP_MODEL_DIR", prerequisites::embedding_model())
+    }
+
     /// Runs this in place of the built `ocmcp`.
     pub fn program(self, program: impl Into<PathBuf>) -> Self {
         Self { program: Some(program.into()), ..self }

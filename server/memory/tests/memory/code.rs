@@ -19,7 +19,7 @@ async fn index(memory: &Memory, project: &Project) -> IndexProgress {
 #[tokio::test]
 async fn code_is_found_by_meaning_and_an_identifier_finds_its_definition() {
     let world = World::new();
-    let (memory, app) = (world.memory().await, world.project("app").await);
+    let (memory, app) = (world.memory(), world.project("app").await);
     world.write("app/src/auth.py", "\u{feff}\r\ndef check_password(user, given):\r\n    return bcrypt.verify(given, user.hash)\r\n");
     world.write("app/src/calls.py", "check_password(a, b)\n".repeat(5));
     world
@@ -101,10 +101,10 @@ async fn only_changes_are_read_again_and_no_hit_is_stale() {
 #[tokio::test]
 async fn indexing_that_is_cut_short_by_closing_continues_at_the_next_use() {
     let world = World::new();
-    let (memory, app) = (world.memory().await, world.project("app").await);
+    let (memory, app) = (world.memory(), world.project("app").await);
     world.write("app/notes.txt", "marmalade");
     let mut run = memory.index(&app).await.unwrap();
     memory.close().await;
     assert!(matches!(run.wait(Phase::Completed, Duration::ZERO).await, Err(Error::Closing)));
-    assert_eq!(index(&world.memory().await, &app).await.chunks_embedded, 2);
+    assert_eq!(index(&world.memory(), &app).await.chunks_embedded, 2);
 }

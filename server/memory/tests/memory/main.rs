@@ -39,9 +39,9 @@ impl World {
         Memory::new(self.settings_without_model())
     }
 
-    async fn memory(&self) -> Memory {
+    fn memory(&self) -> Memory {
         Memory::new(Settings {
-            model_folder: Some(model_folder().await),
+            model_folder: Some(ocmcp_tests::prerequisites::embedding_model()),
             ..Settings::new(self.path("data"))
         })
     }
@@ -50,19 +50,6 @@ impl World {
         std::fs::create_dir_all(self.path(name)).unwrap();
         self.memory_without_model().project(&self.path(name)).await.unwrap()
     }
-}
-
-/// Downloaded once, beside the target folder, so that `cargo clean` keeps it.
-async fn model_folder() -> PathBuf {
-    static FOLDER: tokio::sync::OnceCell<PathBuf> = tokio::sync::OnceCell::const_new();
-    let download = || async {
-        let cache =
-            Path::new(env!("CARGO_TARGET_TMPDIR")).ancestors().nth(2).unwrap().join(".test-cache");
-        let loaded = Memory::new(Settings::new(&cache)).load_embedder().await;
-        loaded.unwrap_or_else(|error| panic!("these tests need the embedding model: {error}"));
-        std::fs::read_dir(cache.join("models")).unwrap().next().unwrap().unwrap().path()
-    };
-    FOLDER.get_or_init(download).await.clone()
 }
 
 async fn learn(memory: &Memory, project: &Project, text: &str) -> String {

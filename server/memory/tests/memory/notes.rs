@@ -10,7 +10,7 @@ const DEPLOYS: &str = "We deploy on Tuesdays, after the staging smoke tests pass
 #[tokio::test]
 async fn notes_are_found_by_meaning_and_unrelated_ones_stay_out() {
     let world = World::new();
-    let (memory, app) = (world.memory().await, world.project("app").await);
+    let (memory, app) = (world.memory(), world.project("app").await);
     let database = learn(&memory, &app, DATABASE).await;
     let deploys = NewNote { category: Some("process".into()), ..NewNote::new(DEPLOYS) };
     let deploys = memory.learn(&app, deploys).await.unwrap().id;
@@ -31,7 +31,7 @@ async fn notes_are_found_by_meaning_and_unrelated_ones_stay_out() {
 #[tokio::test]
 async fn a_repeat_is_kept_once_and_a_close_note_can_be_replaced_and_forgotten() {
     let world = World::new();
-    let (memory, app) = (world.memory().await, world.project("app").await);
+    let (memory, app) = (world.memory(), world.project("app").await);
     let old = memory
         .learn(&app, NewNote { category: Some("stack".into()), ..NewNote::new(DATABASE) })
         .await
@@ -75,7 +75,7 @@ async fn a_repeat_is_kept_once_and_a_close_note_can_be_replaced_and_forgotten() 
 #[tokio::test]
 async fn a_question_about_a_long_note_gets_one_short_passage() {
     let world = World::new();
-    let (memory, app) = (world.memory().await, world.project("app").await);
+    let (memory, app) = (world.memory(), world.project("app").await);
     let filler = "The team reviews each change before it is merged, and keeps its branches short. "
         .repeat(50);
     learn(&memory, &app, &format!("{filler}Session tokens expire after 45 minutes. {filler}"))
@@ -97,8 +97,8 @@ async fn without_the_model_keywords_work_and_vectors_come_later() {
     assert_eq!((places(&found), found.keyword_only.is_some()), (vec![learned.id.clone()], true));
     assert!(search(&memory, &app, "database").await.hits.is_empty());
 
-    world.memory().await.embed_notes().await.unwrap();
-    let found = search(&world.memory().await, &app, "database").await;
+    world.memory().embed_notes().await.unwrap();
+    let found = search(&world.memory(), &app, "database").await;
     assert_eq!((places(&found), found.pending_vectors), (vec![learned.id], 0));
 }
 
