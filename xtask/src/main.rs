@@ -1,5 +1,6 @@
 //! Maintainers' commands, run as `cargo xtask`.
 
+mod bench;
 mod codegen;
 mod models;
 mod test;
@@ -12,13 +13,21 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about)]
 enum Task {
+    /// Measure the ocmcp that was built in this profile
+    Bench {
+        /// A folder of retrieval sets, each with corpus.jsonl and queries.jsonl
+        data: Option<PathBuf>,
+        /// Also measure memory at 100,000 chunks
+        #[arg(long)]
+        large: bool,
+    },
     /// Write the schemas and reference pages that follow from the specs
     Codegen {
         /// Write nothing, and fail if a file is out of date
         #[arg(long)]
         check: bool,
     },
-    /// Download the pinned OpenCode hosts and MCP client into the target folder
+    /// Download the pinned OpenCode hosts, MCP client, models and servers into the target folder
     Fetch,
     /// Fetch what the tests need, build ocmcp and run every test
     Test {
@@ -30,6 +39,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench { data, large } => bench::run(data.as_deref(), large),
         Task::Codegen { check } => codegen::run(&workspace_root(), check),
         Task::Fetch => test::fetch(),
         // Clap swallows a leading `--`, which cargo needs to see.
