@@ -64,7 +64,7 @@ escalation:
 
 memory:
   kind: rule
-  awaits: [refine_prompt, search_memory, learn_context]
+  needs: [refine_prompt, search_memory, learn_context]
   text:
     - |
       - Refine: before a large or vague task, call `refine_prompt` with the user's words, and work from the context that it returns.

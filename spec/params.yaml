@@ -49,6 +49,7 @@ policy:
   idleTimeoutMs: { type: integer, minimum: 1, unlisted: true, description: Overrides the models file. }
   adaptiveExtensionMs: { type: integer, minimum: 0, unlisted: true, description: Overrides the models file. }
   maxAdaptiveExtensions: { type: integer, minimum: 0, unlisted: true, description: Overrides the models file. }
+  useMemory: { type: boolean, default: true, unlisted: true, description: "Tell the worker the project's related notes." }
   unattended: { type: boolean, unlisted: true, description: Refuse the worker's permission requests rather than wait for an answer. }
 
 page:

@@ -4,13 +4,21 @@ default:
   tools:
     - delegation
     - opencode_run
-    - opencode_fire
     - opencode_wait
     - opencode_job_input
     - opencode_job_cancel
     - opencode_job_list
     - opencode_setup
+    - learn_context
+    - forget_context
+    - search_memory
+    - index_codebase
+    - refine_prompt
     - catalog
+
+open-code-as-mcp:
+  description: In place of open-code-as-mcp.
+  tools: [memory]
 
 full:
   description: Every tool. Some clients refuse a list this long.

@@ -287,9 +287,6 @@ pub struct Guidance {
     /// The tools that the text names. It is written only when all of them can be called.
     #[serde(default)]
     pub needs: Vec<String>,
-    /// In place of `needs` while the tools are being written. The text is not checked meanwhile.
-    #[serde(default)]
-    pub awaits: Vec<String>,
     /// Paragraphs of Markdown. A word in snake case must be one of those tools, or a parameter or a
     /// choice of one. In a command, `{request}` is what the user typed.
     pub text: Vec<String>,

@@ -26,6 +26,8 @@ pub struct App {
     pub settings: Settings,
     pub surface: Surface,
     pub routing: Arc<Routing>,
+    #[cfg(feature = "memory")]
+    pub memory: crate::memory::OnFirstUse,
     pub cut_results: LazyLock<Cache>,
     jobs: OnceCell<Arc<Jobs>>,
     delegator: OnceCell<Delegator>,
@@ -36,6 +38,8 @@ impl App {
         Ok(Arc::new(Self {
             surface: Surface::new(sources.profile, &settings)?,
             routing: Routing::new(&settings, &sources.file)?.into(),
+            #[cfg(feature = "memory")]
+            memory: Default::default(),
             cut_results: LazyLock::new(|| Cache::new(CUT_RESULTS_BYTES)),
             jobs: OnceCell::new(),
             delegator: OnceCell::new(),
@@ -72,5 +76,7 @@ impl App {
             _ = tokio::time::timeout(TIME_TO_STOP_WORK, jobs.stop_dependent()).await;
         }
         self.routing.stop_hosts().await;
+        #[cfg(feature = "memory")]
+        self.memory.close().await;
     }
 }

@@ -1,9 +1,12 @@
 //! An MCP server that hands work to OpenCode. `docs/architecture.md` is the map.
 
 mod app;
+mod briefing;
 mod cache;
 mod cli;
+mod dashboard;
 mod delegation;
+mod doctor;
 mod error;
 mod files;
 mod handlers;
@@ -13,6 +16,8 @@ mod jobs;
 mod keeper;
 mod logging;
 mod mcp;
+#[cfg(feature = "memory")]
+mod memory;
 mod opencode;
 mod private;
 mod routing;

@@ -57,6 +57,7 @@ fn with_a_handshake() {
             ("ping", 1),
             ("tools-list", 2),
             ("prompts-list", 1),
+            ("resources-list", 1),
             ("dns-rebinding-protection", 2),
         ],
     );
@@ -72,6 +73,7 @@ fn without_a_handshake() {
             ("caching", 6),
             ("tools-list", 2),
             ("prompts-list", 1),
+            ("resources-list", 1),
             ("sep-2164-resource-not-found", 3),
             ("input-required-result-unsupported-methods", 1),
             ("dns-rebinding-protection", 2),

@@ -2,12 +2,15 @@
 
 mod cache;
 mod conformance;
+mod dashboard;
 mod delegation;
+mod doctor;
 mod harness;
 mod hosts;
 mod inputs;
 mod install;
 mod jobs;
+mod memory;
 mod profiles;
 mod protocol;
 mod remote;

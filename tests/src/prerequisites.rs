@@ -7,6 +7,11 @@ use crate::Dialect;
 
 const FETCH: &str = "cargo xtask fetch";
 
+// Folders in `tools_dir`.
+pub const EMBEDDING_MODEL: &str = "embedding-model";
+pub const OLLAMA_MODELS: &str = "ollama-models";
+pub const CONDA: &str = "conda";
+
 /// The folder of the running cargo profile, such as `target/debug`.
 fn profile_dir() -> PathBuf {
     let executable = env::current_exe().expect("the path of this executable");
@@ -63,6 +68,33 @@ pub fn conformance() -> (PathBuf, PathBuf) {
     let script = tools_dir().join("node_modules/@modelcontextprotocol/conformance/dist/index.js");
     let node = conformance_node_dir().join("bin/node");
     (existing(script, "The conformance suite", FETCH), existing(node, "Node 22", FETCH))
+}
+
+/// A folder with the built-in embedder's `model.onnx` and `tokenizer.json`.
+pub fn embedding_model() -> PathBuf {
+    fetched(EMBEDDING_MODEL, "The embedding model")
+}
+
+pub fn ollama_models() -> PathBuf {
+    fetched(OLLAMA_MODELS, "Ollama's folder of models")
+}
+
+/// `ollama` or `weed`.
+pub fn conda_program(name: &str) -> PathBuf {
+    fetched(CONDA, name).join("bin").join(name)
+}
+
+fn fetched(folder: &str, what: &str) -> PathBuf {
+    existing(tools_dir().join(folder).join(".fetched"), what, FETCH);
+    tools_dir().join(folder)
+}
+
+pub fn chromium() -> PathBuf {
+    on_path("chromium", "chromium")
+}
+
+pub fn curl() -> PathBuf {
+    on_path("curl", "curl")
 }
 
 pub fn git() -> PathBuf {

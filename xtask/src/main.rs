@@ -2,6 +2,9 @@
 
 mod bench;
 mod codegen;
+mod commands;
+mod dist;
+mod fetch;
 mod parity;
 mod routes;
 mod test;
@@ -22,7 +25,13 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Download the pinned OpenCode hosts, MCP client and conformance suite into the target folder
+    /// Build an archive and an npm package for this platform
+    Dist {
+        /// Also install both, and the last commit through cargo, and try each
+        #[arg(long)]
+        verify: bool,
+    },
+    /// Download the pinned hosts, clients, models and servers that the tests need
     Fetch,
     /// Compare the specs with the servers that ocmcp replaces
     Parity {
@@ -50,7 +59,8 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Codegen { check } => codegen::run(&workspace_root(), check),
-        Task::Fetch => test::fetch(),
+        Task::Dist { verify } => dist::run(verify),
+        Task::Fetch => fetch::fetch(),
         Task::Parity { against, profile } => {
             parity::run(&workspace_root(), against.as_deref(), &profile)
         }

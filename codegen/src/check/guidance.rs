@@ -27,7 +27,7 @@ impl Checker<'_> {
     }
 
     fn mentions(&mut self, at: &Place, guidance: &Guidance) {
-        let mut known = [guidance.needs.clone(), guidance.awaits.clone()].concat();
+        let mut known = guidance.needs.clone();
         for name in &guidance.needs {
             let Some(tool) = self.find(&at.key("needs"), "tool", name, &self.spec.tools) else {
                 continue;
@@ -35,14 +35,6 @@ impl Checker<'_> {
             for (name, param) in self.spec.params(tool) {
                 known.extend(param.choices.into_iter().chain([name]));
             }
-        }
-        if !guidance.awaits.is_empty() {
-            let are_here = guidance.awaits.iter().all(|name| self.spec.tools.contains_key(name));
-            return self.require(
-                at,
-                !are_here,
-                "these tools exist now: change `awaits` to `needs`",
-            );
         }
         // A word in double quotes keeps them, and so is not taken for a name.
         let words = guidance.text.iter().chain(&guidance.description).flat_map(|paragraph| {
@@ -75,7 +67,6 @@ mod tests {
             ("text: [Call say_hallo.]", "unknown tool `say_hallo`; did you mean `say_hello`?"),
             ("text: [Call say_hello.]", "the text also names `say_hello`"),
             ("needs: [wave], text: [Wave.]", "unknown tool `wave`"),
-            ("awaits: [say_hello], text: [Greet.]", "change `awaits` to `needs`"),
         ] {
             assert!(mistakes(rule).contains(expected), "{rule}: {}", mistakes(rule));
         }

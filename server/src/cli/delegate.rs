@@ -37,6 +37,9 @@ pub struct Delegate {
     /// Work in a worktree, and apply the result only if it passes
     #[arg(long)]
     worktree: bool,
+    /// Do not tell the worker the project's related notes
+    #[arg(long)]
+    no_memory: bool,
     /// Go on with this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -75,6 +78,9 @@ pub async fn delegate(app: &Arc<App>, options: Delegate) -> Result<ExitCode> {
         ("timeoutSeconds", json!(3600)),
     ];
     extend(&mut args, flags.into_iter().filter(|(_, value)| holds(value)).collect());
+    if options.no_memory {
+        args["useMemory"] = false.into();
+    }
     // Here --read-only restricts the worker, in place of hiding the tool.
     let call = Call::new(app, &Arc::default());
     let tool = crate::spec::TOOLS

@@ -3,8 +3,11 @@
 mod call;
 mod completions;
 mod delegate;
+mod doctor;
 mod flags;
 mod install;
+#[cfg(feature = "memory")]
+mod memory;
 mod serve;
 
 use std::{process::ExitCode, sync::Arc};
@@ -39,8 +42,15 @@ enum Command {
     Install(install::Options),
     /// Remove what `install` wrote
     Uninstall(install::Target),
+    /// Check OpenCode, the stores and the services, and say how to fix what fails
+    Doctor(doctor::Options),
+    /// Serve a page that shows jobs and memory
+    Dashboard,
     /// Print a completion script for a shell
     Completions(completions::Options),
+    /// Search, add to and move project memory
+    #[cfg(feature = "memory")]
+    Memory(memory::Options),
     /// Run one tool and print its result
     Call(call::Options),
     /// Hand one task to a guarded worker
@@ -52,7 +62,7 @@ enum Command {
 impl Command {
     /// It ends by itself once `stop` is cancelled. Any other command is dropped at a signal.
     fn winds_down(&self) -> bool {
-        matches!(self, Self::Serve(_))
+        matches!(self, Self::Serve(_) | Self::Dashboard)
     }
 }
 
@@ -115,8 +125,12 @@ async fn execute(
         Command::Serve(options) => serve::run(app, options, stop).await?,
         Command::Install(options) => install::add(app, sources, options)?,
         Command::Uninstall(target) => install::remove(target)?,
+        Command::Doctor(options) => return Ok(doctor::run(app, sources, options).await),
+        Command::Dashboard => crate::dashboard::serve(app, stop).await?,
         Command::Completions(options) => completions::run(options),
         Command::Call(options) => return call::run(app, options).await,
+        #[cfg(feature = "memory")]
+        Command::Memory(options) => return memory::run(app, options).await,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -27,6 +27,15 @@ pub struct Brief {
     /// Nobody will answer the worker, so its requests are refused.
     pub unattended: bool,
     pub policy: Policy,
+    pub notes: Briefing,
+}
+
+/// Notes from the project's memory.
+#[derive(Debug, Default, PartialEq)]
+pub struct Briefing {
+    pub note_ids: Vec<String>,
+    /// A block to add to the task. Empty without notes.
+    pub text: String,
 }
 
 /// The `execution` section of the models file.
@@ -74,6 +83,10 @@ impl Plan {
                 }));
             }
         }
+        rules.extend(
+            Some(format!("\n{}", self.brief.notes.text))
+                .filter(|_| !self.brief.notes.note_ids.is_empty()),
+        );
         let recap = self
             .contract
             .recap

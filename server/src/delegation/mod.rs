@@ -15,7 +15,7 @@ mod worker;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-pub use brief::{Brief, Policy};
+pub use brief::{Brief, Briefing, Policy};
 use contract::Contract;
 use ocmcp_tree::{Guard, Scope, Store as Trees, Undone};
 pub use report::{Report, Status};
@@ -154,6 +154,10 @@ impl Delegator {
             Ok(trees)
         };
         self.trees.get_or_try_init(open).await
+    }
+
+    pub async fn snapshot_place(&self) -> Result<String> {
+        self.trees().await.map(|_| self.state_folder.display().to_string())
     }
 
     pub async fn undo(&self, job: String) -> Result<Undone> {

@@ -187,6 +187,7 @@ impl Report {
             .collect();
         let when_given = [
             ("warnings", json!(self.warnings)),
+            ("notesUsed", json!(plan.brief.notes.note_ids)),
             ("refusedCalls", json!(refused)),
             ("canUndo", json!(self.can_undo)),
             ("patch", json!(self.patch)),

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     delegation::{
-        Brief, Policy, Status,
+        Brief, Briefing, Policy, Status,
         choice::{Chooser, alternatives},
     },
     error::Error,
@@ -62,6 +62,7 @@ async fn opencode_delegate(call: &Call, args: args::OpencodeDelegate) -> Result<
             }
             other => other?,
         },
+        notes: notes_for(call, &site, &args.brief, args.policy.use_memory).await,
         text: args.brief,
         files: args.context_files,
         read_only: args.read_only,
@@ -101,6 +102,16 @@ async fn opencode_continue(call: &Call, args: args::OpencodeContinue) -> Result<
         models: None,
     };
     opencode_delegate(call, follow_up).await
+}
+
+pub async fn notes_for(call: &Call, site: &Site, task: &str, is_wanted: bool) -> Briefing {
+    match site
+        .local_folder()
+        .filter(|_| is_wanted && call.app.surface.allows("search_memory").is_ok())
+    {
+        Some(folder) => call.app.briefing(folder, task).await,
+        None => Briefing::default(),
+    }
 }
 
 async fn unavailable(chooser: &Chooser<'_>, named: Option<&str>, error: Error) -> Reply {

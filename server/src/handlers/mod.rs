@@ -6,6 +6,8 @@ mod delegation;
 mod events;
 mod inputs;
 mod jobs;
+#[cfg(feature = "memory")]
+mod memory;
 mod messages;
 mod projects;
 mod providers;

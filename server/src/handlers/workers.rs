@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use super::{prelude::*, waiting::wait_for, workspaces::open_workspace};
+use super::{delegation::notes_for, prelude::*, waiting::wait_for, workspaces::open_workspace};
 use crate::{
     delegation::{
         Brief, Policy,
@@ -97,6 +97,7 @@ async fn delegate(call: &Call, args: args::Delegate) -> Result<Reply> {
         models.splice(..models.len().min(1), first);
     }
     let brief = Brief {
+        notes: notes_for(call, &site, &args.task, args.use_memory).await,
         text: args.task,
         title: args.session.as_ref().map(|name| format!("mcp:{name}")),
         files: args.files.unwrap_or_default(),
@@ -126,6 +127,7 @@ async fn delegate(call: &Call, args: args::Delegate) -> Result<Reply> {
         "truncated": false,
         "files_changed": report.get("touchedFiles").unwrap_or(&json!([])),
         "warnings": report["warnings"],
+        "notes_used": report["notesUsed"],
         "tools_used": tools_used,
         "session_name": args.session,
         "session_id": job.session_id,

@@ -19,7 +19,7 @@ use crate::{
     spec::routes,
 };
 
-const DEFAULT: &str = "default";
+pub const DEFAULT: &str = "default";
 
 pub struct Routing {
     pub hosts: Hosts,

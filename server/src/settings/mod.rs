@@ -15,6 +15,9 @@ use crate::{
     spec::{PROFILES, Profile, SETTINGS, Setting},
 };
 
+/// The origin of a value that nobody set.
+pub const BY_DEFAULT: &str = "the default";
+
 pub struct Sources {
     flags: HashMap<&'static str, String>,
     pub file: ConfigFile,
@@ -64,7 +67,7 @@ impl Sources {
         let profile = self.profile.settings.iter().find(|(name, _)| *name == key);
         let profile = profile
             .map(|(_, text)| ((*text).to_owned(), format!("the profile {}", self.profile.name)));
-        let default = setting.default.map(|text| (text.to_owned(), "the default".to_owned()));
+        let default = setting.default.map(|text| (text.to_owned(), BY_DEFAULT.to_owned()));
         let mut given = flag.into_iter().chain(variables).chain(file).chain(profile).chain(default);
         given.find(|(text, _)| setting.keep_empty || !text.is_empty())
     }

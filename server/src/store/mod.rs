@@ -46,6 +46,10 @@ impl Store {
         }
     }
 
+    pub fn place(&self) -> String {
+        self.path.display().to_string()
+    }
+
     pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         work(&mut self.connection.lock()).map_err(|error| unusable(&self.path, error))
     }

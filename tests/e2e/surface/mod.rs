@@ -4,6 +4,7 @@
 
 mod delegation;
 mod files;
+mod memory;
 mod offerings;
 mod providers;
 mod scene;
@@ -21,7 +22,8 @@ use crate::support::*;
 type Case = (&'static str, fn(&Scene));
 
 /// Providers come last, since signing in changes the whole host.
-const TABLES: [&[Case]; 7] = [
+const TABLES: [&[Case]; 8] = [
+    memory::CASES,
     files::CASES,
     sessions::CASES,
     tasks::CASES,

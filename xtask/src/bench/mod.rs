@@ -2,6 +2,7 @@
 
 mod delegation;
 mod jobs;
+mod memory;
 mod report;
 mod routes;
 mod start;
@@ -17,7 +18,10 @@ use clap::ValueEnum;
 use ocmcp_tests::{Dialect, Host, Launch};
 use report::{Report, median};
 
-use crate::test::{cargo, fetch, succeed};
+use crate::{
+    commands::{cargo, succeed},
+    fetch::fetch,
+};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -83,6 +87,12 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if wants(Part::Delegation) {
         delegation::snapshots(report)?;
+    }
+    if wants(Part::Memory) {
+        memory::run(options.data.as_deref(), report)?;
+        if options.large {
+            memory::run_large(report)?;
+        }
     }
     Ok(())
 }

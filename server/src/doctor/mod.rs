@@ -1,0 +1,124 @@
+//! Checks everything that ocmcp depends on, and says how to fix what fails.
+
+#[cfg(feature = "memory")]
+mod memory;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{
+    app::App,
+    delegation::choice::Chooser,
+    error::{Code, Error, Result},
+    opencode::{Site, records::Model, shaping::text},
+    routing::{self, Client},
+    settings::Sources,
+    spec::{SETTINGS, routes},
+};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    /// ocmcp works without it, less well.
+    Warning,
+    Failed,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct ShownSetting {
+    pub key: &'static str,
+    pub value: String,
+    pub source: String,
+}
+
+impl Check {
+    fn required(name: impl Into<String>, found: Result<String>) -> Self {
+        match found {
+            Ok(detail) => Self { name: name.into(), status: Status::Ok, detail, fix: None },
+            Err(Error { message, next, .. }) => {
+                Self { name: name.into(), status: Status::Failed, detail: message, fix: Some(next) }
+            }
+        }
+    }
+}
+
+pub async fn checks(app: &Arc<App>, directory: Option<&str>) -> Vec<Check> {
+    let site = app.routing.site(&Client::default(), directory, None).await;
+    let mut checks =
+        vec![Check::required("OpenCode", async { version(&site.clone()?).await }.await)];
+    if let Ok(site) = &site {
+        checks.push(Check::required("Providers", providers(site).await));
+        checks.push(Check::required("Default model", default_model(app, site).await));
+    }
+    for workspace in
+        app.routing.workspaces().into_iter().filter(|workspace| workspace.name != routing::DEFAULT)
+    {
+        let found = async {
+            version(&app.routing.site(&Client::default(), Some(&workspace.name), None).await?).await
+        };
+        checks.push(Check::required(format!("Workspace {}", workspace.name), found.await));
+    }
+    checks.push(Check::required("Job store", app.jobs().await.map(|jobs| jobs.store.place())));
+    checks.push(Check::required(
+        "Snapshots",
+        async { app.delegator().await?.snapshot_place().await }.await,
+    ));
+    #[cfg(feature = "memory")]
+    checks.extend(memory::checks(app).await);
+    checks
+}
+
+async fn version(site: &Site) -> Result<String> {
+    let version = text(&site.call(routes::HostHealth).await?["version"]);
+    let place = match site.host.launch.as_ref().filter(|_| site.is_ours()) {
+        Some(launch) => format!("started from {}", launch.executable()?.display()),
+        None => format!("at {}", site.url()),
+    };
+    Ok(format!("{version}, {place}, in {}", site.directory()))
+}
+
+async fn providers(site: &Site) -> Result<String> {
+    let models: Vec<Model> = site.fetch(routes::ModelList).await?;
+    let providers: std::collections::BTreeSet<&str> =
+        models.iter().map(|model| model.choice.provider.as_str()).collect();
+    if providers.is_empty() {
+        return Err(Code::ProviderAuth.error("OpenCode has no provider signed in."));
+    }
+    Ok(format!("{}; {} models", Vec::from_iter(providers).join(", "), models.len()))
+}
+
+async fn default_model(app: &App, site: &Site) -> Result<String> {
+    let chooser = Chooser::open(site, &app.settings).await?;
+    match chooser.default_name().await? {
+        Some(name) => Ok(chooser.named(&name).await?.to_string()),
+        None => Ok("left to OpenCode".into()),
+    }
+}
+
+/// Every setting that has a value, without its secrets.
+pub fn settings(sources: &Sources) -> Vec<ShownSetting> {
+    let show = |setting: &crate::spec::Setting| {
+        let (value, source) = sources.find(setting)?;
+        // A URL can hold a password, with or without its scheme.
+        let value = match value
+            .rsplit_once('@')
+            .filter(|_| setting.key.ends_with("_url") || value.contains("://"))
+        {
+            _ if setting.flag.is_none() => "(set)".into(),
+            Some((_, host)) => format!("(credentials)@{host}"),
+            None => value,
+        };
+        Some(ShownSetting { key: setting.key, value, source })
+    };
+    SETTINGS.iter().filter_map(show).collect()
+}
