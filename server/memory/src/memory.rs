@@ -12,9 +12,10 @@ use tokio::sync::{Mutex, OnceCell};
 
 use crate::{
     EmbedderStatus, Error, Project, Result, Settings, background::Background, blocking,
-    code::Codebase, collection::Collection, embed::Embedder,
+    code::Codebase, collection::Collection, embed::Embedder, notes::legacy,
 };
 
+const NOTES_TABLE: &str = "notes";
 /// Spares a burst of calls from running git each time.
 const PROJECT_CACHE_TIME: Duration = Duration::from_secs(10);
 
@@ -91,6 +92,29 @@ impl Memory {
         self.background.close().await;
     }
 
+    /// Whether there is a store, or a table of open-code-as-mcp that `folder` may get notes from.
+    pub(crate) async fn has_note_store(&self, folder: &Path) -> Result<bool> {
+        let place = self.store_place();
+        let is_local = !place.contains("://");
+        let old_stores = folder.ancestors().map(|above| above.join(legacy::DEFAULT_PLACE));
+        let mut tables: Vec<_> = old_stores.map(|store| store.join(legacy::TABLE)).collect();
+        if is_local {
+            let names = [&format!("{NOTES_TABLE}.lance"), legacy::TABLE];
+            tables.extend(names.map(|name| Path::new(&place).join(name)));
+        }
+        if self.notes.initialized()
+            || blocking(move || tables.iter().any(|table| table.exists())).await
+        {
+            return Ok(true);
+        }
+        // Connecting to a folder would create it.
+        if is_local {
+            return Ok(false);
+        }
+        let database = self.connect(&place).await?;
+        database.has_table(NOTES_TABLE).await.map_err(|error| Error::store(&place, error))
+    }
+
     /// The notes of all projects, up to date, with any that open-code-as-mcp left for `project`.
     pub(crate) async fn note_store(&self, project: Option<&Project>) -> Result<&Arc<Collection>> {
         let open = || async {
@@ -98,7 +122,7 @@ impl Memory {
             Collection::open(
                 &self.connect(&place).await?,
                 place,
-                "notes",
+                NOTES_TABLE,
                 self.embedder.clone(),
                 self.background.clone(),
             )

@@ -67,10 +67,12 @@ impl App {
     pub fn memory_folder(&self, client: &Client, directory: Option<&str>) -> Result<PathBuf> {
         let current = self.routing.workspace(&client.default_workspace())?.directory;
         let directory = directory.unwrap_or_default();
-        Ok(match self.routing.workspace(directory) {
+        let folder = match self.routing.workspace(directory) {
             Ok(named) => named.directory.into(),
-            Err(_) => Path::new(".").join(current).join(expand_home(directory)),
-        })
+            Err(_) => Path::new(&current).join(expand_home(directory)),
+        };
+        // The default workspace of a remote host has an empty path.
+        Ok(Path::new(".").join(folder))
     }
 }
 

@@ -3,13 +3,13 @@ use std::thread;
 use super::*;
 
 /// Two servers write at once. One is then killed in the middle of a write, and the other must see all.
-fn assert_two_servers_lose_no_note(launches: [Launch; 2], notes_each: usize) {
+fn assert_two_servers_lose_no_note(launches: [Launch; 2]) {
     let servers = launches.each_ref().map(Launch::spawn);
     let write = |mcp: &Mcp| -> Vec<String> {
         let note = |number| json!({ "information": format!("Fact {number} of {}", mcp.pid()), "scope": "global" });
         let learn =
             |number| mcp.call("learn_context", note(number)).ok()["id"].as_str().unwrap().into();
-        (0..notes_each).map(learn).collect()
+        (0..20).map(learn).collect()
     };
     let ids = thread::scope(|scope| {
         servers
@@ -39,13 +39,17 @@ fn assert_two_servers_lose_no_note(launches: [Launch; 2], notes_each: usize) {
 #[test]
 fn two_processes_share_a_folder_and_acknowledged_notes_survive_sigkill() {
     let launch = Launch::new();
-    assert_two_servers_lose_no_note([launch.clone(), launch], 20);
+    assert_two_servers_lose_no_note([launch.clone(), launch]);
 }
 
 #[test]
 fn two_machines_share_a_bucket_and_lose_no_note() {
     let s3 = S3::start();
-    assert_two_servers_lose_no_note([(); 2].map(|()| s3.store_for(Launch::new())), 20);
+
+    assert_two_servers_lose_no_note([(); 2].map(|()| s3.store_for(Launch::new())));
+
+    let newcomer = s3.store_for(Launch::new());
+    assert_contains(newcomer.run(&["memory", "search", "fact"]).ok(), "(global)\nFact");
 }
 
 #[test]

@@ -39,6 +39,16 @@ impl Database {
         async move { Ok(Self(connect.execute().await?)) }.boxed()
     }
 
+    pub fn has_table<'a>(&'a self, name: &'a str) -> Pending<'a, bool> {
+        async move {
+            match self.0.open_table(name).execute().await {
+                Err(lancedb::Error::TableNotFound { .. }) => Ok(false),
+                opened => Ok(opened.map(|_| true)?),
+            }
+        }
+        .boxed()
+    }
+
     /// Opens a table of [`Chunk`]s, creating it if there is none.
     pub fn chunks<'a>(&'a self, name: &'a str) -> Pending<'a, Table> {
         Table::open(&self.0, name, Chunk::fields()).boxed()

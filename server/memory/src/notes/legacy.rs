@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{Error, Memory, Project, Result, blocking, collection::Collection, hash, limits};
 
-pub(super) const DEFAULT_PLACE: &str = ".data/vectors";
-pub(super) const TABLE: &str = "memories.lance";
+pub const DEFAULT_PLACE: &str = ".data/vectors";
+pub const TABLE: &str = "memories.lance";
 /// The scope of the rows that record how far a table was imported, so that a forgotten note stays forgotten.
 const RECEIPTS: &str = "imported";
 

@@ -2,7 +2,7 @@
 
 mod draft;
 mod learn;
-mod legacy;
+pub(crate) mod legacy;
 mod transfer;
 
 use std::{path::Path, sync::Arc};
@@ -13,7 +13,7 @@ use ocmcp_lance::Chunk;
 use serde::Serialize;
 pub use transfer::Imported;
 
-use crate::{Error, Memory, Project, Result, blocking, collection::Collection, index::Index};
+use crate::{Error, Memory, Project, Result, collection::Collection, index::Index};
 
 pub(crate) const GLOBAL: &str = "global";
 
@@ -46,14 +46,8 @@ pub struct Note {
 impl Memory {
     /// Whether the project of `folder` sees any note. It creates no store and loads no model.
     pub async fn has_notes(&self, folder: &Path) -> Result<bool> {
-        let place = self.store_place();
-        if !place.contains("://") {
-            let stores = folder.ancestors().map(|above| above.join(legacy::DEFAULT_PLACE));
-            let mut tables: Vec<_> = stores.map(|store| store.join(legacy::TABLE)).collect();
-            tables.extend(["notes.lance", legacy::TABLE].map(|name| Path::new(&place).join(name)));
-            if !blocking(move || tables.iter().any(|table| table.exists())).await {
-                return Ok(false);
-            }
+        if !self.has_note_store(folder).await? {
+            return Ok(false);
         }
         let project = self.project(folder).await?;
         let notes = self.note_store(Some(&project)).await?;
