@@ -26,10 +26,11 @@ pub fn run(data: Option<&Path>, report: &mut Report) -> Result<()> {
     let sets = data.map(retrieval::read_sets).transpose()?.unwrap_or_default();
     // Each store embeds on half of the cores. Nothing is timed until all are filled.
     let (set_stores, notes, tree) = thread::scope(|scope| {
-        let set_stores = scope
-            .spawn(|| sets.iter().map(|set| store_with(set.notes())).collect::<Result<Vec<_>>>());
+        let loading: Vec<_> =
+            sets.iter().map(|set| scope.spawn(|| store_with(set.notes()))).collect();
         let (notes, tree) = (store_of(CHUNKS), indexed_tree());
-        (set_stores.join().expect("the sets to load"), notes, tree)
+        let loaded = loading.into_iter().map(|set| set.join().expect("a set to load"));
+        (loaded.collect::<Result<Vec<_>>>(), notes, tree)
     });
 
     report.section("Memory");
