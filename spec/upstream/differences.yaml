@@ -65,7 +65,7 @@ declared:
     differences: ["differing variable OPENCODE_TOOL_PROFILE: default full -> none"]
 
   - reason: Every profile has the prompts and resources.
-    servers: [opencode-agent-mcp]
+    servers: [opencode-agent-mcp, agent-mcp, opencode-delegate, open-code-as-mcp]
     differences: [extra prompt *, extra resource *]
 
   - reason: Its README names no parameters for answering, and knows one host only.
@@ -75,3 +75,41 @@ declared:
       - extra parameter answer_question.reply
       - extra parameter answer_question.message
       - extra parameter set_workspace.host
+
+  - reason: Two servers have a `list_sessions`, and one tool serves both.
+    servers: [agent-mcp, opencode-agent-mcp]
+    differences: [extra parameter list_sessions.*]
+
+  - reason: The default is the variable OPENCODE_MCP_TIMEOUT, which is 180 unless set.
+    differences: ["differing parameter delegate.timeout_sec: default 180 -> none"]
+
+  - reason: No model's id is built in, since free ones come and go. The profile picks a free one that exists.
+    differences: ["differing variable OPENCODE_MCP_MODEL: default * -> none"]
+
+  - reason: A worker is told the project's related notes, unless this is off.
+    differences: [extra parameter delegate.use_memory]
+
+  - reason: Delegation can be undone, isolated and raced, and a call that outlasts its wait gives a job.
+    servers: [opencode-delegate]
+    differences:
+      - extra tool opencode_undo
+      - extra tool opencode_wait
+      - extra parameter opencode_delegate.isolation
+      - extra parameter opencode_delegate.models
+
+  - reason: A client does not always start its server in the project.
+    servers: [opencode-delegate, open-code-as-mcp]
+    differences: [extra parameter *.directory]
+
+  - reason: Notes can be forgotten, replaced, and kept for every project.
+    servers: [open-code-as-mcp]
+    differences: [extra tool forget_context, extra parameter learn_context.scope, extra parameter learn_context.replaces]
+
+  - reason: It is still `general`, except that a note that replaces another keeps that one's.
+    differences: ["differing parameter learn_context.category: default general -> none"]
+
+  - reason: Nothing is sent to Context7 until the user gives a key or turns it on.
+    differences: ["differing variable ENABLE_CONTEXT7: default true -> none"]
+
+  - reason: Memory lives in the user's data folder, out of the project. A store at the old place is imported.
+    differences: ["differing variable MCP_MEMORY_PATH: default .data/vectors -> none"]

@@ -13,7 +13,7 @@ use openapi::Document;
 
 pub fn run(root: &Path, operation_id: Option<&str>) -> Result<()> {
     let spec = ocmcp_codegen::load(&root.join("spec"))?;
-    crate::test::fetch()?;
+    crate::fetch::fetch()?;
     let documents = Dialect::BOTH.map(served);
     if let Some(id) = operation_id {
         return starter::spec_for(id, &documents).map(|text| print!("{text}"));
