@@ -90,6 +90,7 @@ tool_use:
     status: { $if: { $eq: [.tool, invalid] }, $then: error, $else: .state.status }
     target: { $first: [.state.input.filePath, .state.input.command, .state.input.pattern, .state.input.url] }
     error: { $if: { $eq: [.tool, invalid] }, $then: .state.input.error, $else: .state.error }
+    background: { $if: .state.metadata.background, $then: true }
     refused:
       $if:
         $any:
@@ -102,10 +103,12 @@ tool_use:
     status: .state.status
     target: { $first: [.state.input.path, .state.input.command, .state.input.pattern, .state.input.url] }
     error: .state.error.message
+    background: { $if: { $all: [{ $eq: [.state.status, completed] }, { $eq: [.state.metadata.status, running] }] }, $then: true }
     refused:
       $if:
         $any:
           - $contains: [.state.error.type, permission]
+          - $contains: [.state.error.message, outside the Plan directory]
           - $contains: [.state.error.message, The user declined]
           - $contains: [.state.error.message, The user dismissed]
           - $contains: [.state.error.message, Subagent cancelled]

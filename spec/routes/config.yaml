@@ -7,7 +7,10 @@ config.read:
     result: .
   v2:
     call: GET /api/config
-    result: { $merge: [{ $each: ., $to: .info }] }
+    result:
+      $merge:
+        - { $each: ., $to: .info }
+        - permissions: { $if: &every_rule { $concat: [{ $each: ., $to: .info.permissions }] }, $then: *every_rule }
 
 # `PATCH /config` of 1.x writes a `config.json` that it never reads, and 2.x has no such route.
 config.write_project:

@@ -12,10 +12,10 @@ directory.paths:
   cache: { seconds: 60, cleared_by: [server.instance.disposed, project.updated] }
   v1:
     call: GET /path
-    result: { directory: .directory, root: .worktree }
+    result: { directory: .directory, root: .worktree, repository: .worktree }
   v2:
     call: GET /api/location
-    result: { directory: .directory, root: .directory }
+    result: { directory: .directory, root: .directory, repository: .project.directory }
 
 # Fails when the directory does not exist on the host.
 directory.probe:

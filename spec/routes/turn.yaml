@@ -99,3 +99,18 @@ message.list:
     result:
       data: { $reverse: { $each: .data, $to: { $shape: message } } }
       nextCursor: { $if: { $eq: [{ $count: .data }, $limit] }, $then: .cursor.next }
+
+# Commands that go on after the tool call that started them.
+turn.shells:
+  v1:
+    no_route: { unavailable: OpenCode 1.x runs no command in the background. }
+  v2:
+    call: GET /api/shell
+    result: { $each: .data, $where: { $eq: [.status, running] }, $to: [.id, { $first: [.metadata.sessionID, ""] }] }
+
+turn.end_shell:
+  params: { shellId: string }
+  v1:
+    no_route: { unavailable: OpenCode 1.x runs no command in the background. }
+  v2:
+    call: DELETE /api/shell/{shellId}

@@ -36,7 +36,7 @@ opencode_find_file:
   text: { $if: ., $then: { $join: [., "\n"] }, $else: Nothing matches. }
 
 opencode_find_text:
-  description: Search the contents of the project's files with a regular expression. Skips what git ignores.
+  description: Search the contents of the project's files with a regular expression. Skips what git ignores, and files that hold keys.
   effect: read
   with: [directory]
   params:

@@ -127,7 +127,7 @@ fn memory_is_charted_searched_and_forgotten_in_either_theme() {
 
     let overview =
         seen["overview"].as_str().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
-    ["design 2", "billing 3", "MiniLM", "Stale files 1"]
+    ["design 2", "billing 3", "global 1", "MiniLM", "Stale files 1"]
         .iter()
         .for_each(|part| assert_contains(&overview, part));
     assert_contains(&seen["best"], "Tuesdays");

@@ -81,7 +81,7 @@ on_both_hosts! {
 
         answer(&mcp, &job, json!({ "reply": "once" })).ok();
 
-        assert_completed(&wait(&mcp, &job), "All done.");
+        assert_eq!(assert_completed(&wait(&mcp, &job), "All done.")["result"]["tokens"]["input"], 4 * INPUT_TOKENS);
         assert!(outside.exists());
     }
 

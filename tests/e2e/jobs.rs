@@ -167,6 +167,23 @@ on_both_dialects! {
         assert_eq!(descendants(second.pid()), []);
     }
 
+    fn a_host_that_is_out_of_reach_for_a_moment_does_not_end_a_job_that_is_taken_over(dialect: Dialect) {
+        let (host, project) = (Host::start(dialect), Project::new());
+        let (launch, gate) = (Launch::attached(&host), Gate::new());
+        let first = launch.spawn();
+        let job = fire(&first, &gated(&gate, "Done."), &project);
+        let session = look(&first, &job)["sessionId"].as_str().unwrap().to_owned();
+        first.kill();
+        gate.open();
+        eventually("the turn has ended", || host.api(project.path()).messages(&session).iter().any(|message| message.to_string().contains(r#""completed":"#)));
+        host.kill();
+
+        assert_eq!(launch.run(&["call", "opencode_check", &job.to_string()]).json()["status"], "unknown");
+        host.restart();
+
+        assert_completed(&wait(&launch.spawn(), &job), "Done.");
+    }
+
     fn a_job_whose_host_is_killed_fails_and_can_be_continued(dialect: Dialect) {
         let (host, project) = (Host::start(dialect), Project::new());
         let mcp = Mcp::attached(&host);

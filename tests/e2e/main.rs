@@ -1,6 +1,8 @@
 //! The end-to-end tests. They form one binary, so that they link once and share the hosts.
 
+mod bad_input;
 mod cache;
+mod config;
 mod conformance;
 mod dashboard;
 mod delegation;

@@ -36,7 +36,7 @@ on_both_hosts! {
         first.call("set_workspace", json!({ "name": "app", "cwd": project.dir() })).ok();
         let session = json!({ "session_id": first.call("create_session", json!({ "workspace": "app", "title": "t" })).ok()["session_id"] });
         first.kill();
-        let mcp = launch.spawn();
+        let mcp = launch.env("OPENCODE_DEFAULT_CWD", project.outside("missing")).spawn();
         let script = Script::new([Step::question("Name?", &["a.txt"]), Step::write(project.outside("b"), "x"), Step::write("a.txt", "x"), Step::say("Done.")]);
 
         assert_eq!(send(&mcp, &session, &script).ok()["completed"], false);

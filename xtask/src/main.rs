@@ -7,6 +7,7 @@ mod dist;
 mod fetch;
 mod parity;
 mod routes;
+mod soak;
 mod test;
 
 use std::ffi::OsString;
@@ -47,6 +48,8 @@ enum Task {
         /// Print a starting spec for this operation
         operation_id: Option<String>,
     },
+    /// Run mixed work through faults on both hosts, and check that nothing is lost or left
+    Soak(soak::Options),
     /// Fetch what the tests need, build ocmcp and run every test
     Test {
         /// Passed to `cargo test`
@@ -60,6 +63,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Codegen { check } => codegen::run(&workspace_root(), check),
         Task::Dist { verify } => dist::run(verify),
+        Task::Soak(options) => test::prepare(false).and_then(|()| soak::run(&options)),
         Task::Fetch => fetch::fetch(),
         Task::Parity { against, profile } => {
             parity::run(&workspace_root(), against.as_deref(), &profile)

@@ -10,9 +10,14 @@ use crate::{
 };
 
 pub fn run(arguments: &[OsString]) -> Result<()> {
+    prepare(arguments.iter().any(|argument| argument == "--release"))?;
+    succeed(cargo(&["test", "--workspace"]).args(arguments))
+}
+
+/// Fetches what the tests need, and builds ocmcp.
+pub fn prepare(is_release: bool) -> Result<()> {
     fetch()?;
     // Naming a test target selects the features of `cargo test`, so dependencies compile once.
     let mut build = cargo(&["build", "--workspace", "--bin", "ocmcp", "--test", "e2e"]);
-    succeed(build.args(arguments.iter().filter(|argument| *argument == "--release")))?;
-    succeed(cargo(&["test", "--workspace"]).args(arguments))
+    succeed(build.args(is_release.then_some("--release")))
 }

@@ -21,7 +21,10 @@ impl Project {
         if !folder.is_dir() {
             return Err(Error::path(&folder, "it is not a folder"));
         }
-        let Some(root) = folder.ancestors().find(|above| above.join(".git").exists()) else {
+        // A repository of dot files at home does not make one project of everything below it.
+        let Some(root) =
+            folder.ancestors().find(|above| above.join(".git").exists() && !is_home_or_root(above))
+        else {
             return Ok(Self { scopes: vec![folder_scope(&folder)], root: folder });
         };
         let remote = git(root, &["config", "--get", "remote.origin.url"])?;
@@ -43,6 +46,11 @@ impl Project {
         &self.root
     }
 
+    /// Desktop clients start their servers in one of these, whatever the user works on.
+    pub fn is_home_or_root(&self) -> bool {
+        is_home_or_root(&self.root)
+    }
+
     pub fn name(&self) -> String {
         self.root.file_name().unwrap_or(self.root.as_os_str()).to_string_lossy().into_owned()
     }
@@ -59,6 +67,13 @@ impl Project {
     pub(crate) fn sees(&self, scope: &str) -> bool {
         scope == crate::notes::GLOBAL || self.scopes.iter().any(|own| own == scope)
     }
+}
+
+fn is_home_or_root(folder: &Path) -> bool {
+    folder.parent().is_none()
+        || std::env::home_dir()
+            .and_then(|home| home.canonicalize().ok())
+            .is_some_and(|home| home == folder)
 }
 
 fn git(root: &Path, arguments: &[&str]) -> Result<Option<String>> {

@@ -92,11 +92,9 @@ pub async fn run(app: &Arc<App>, Options { directory, action }: Options) -> Resu
     };
     app.surface.allows(tool)?;
     let (call, memory) = (Call::new(app, &Arc::default()), app.memory()?);
-    let mut folder = app.memory_folder(&call.client, directory.as_deref())?;
-    if let Action::Index { path: Some(path) } = &action {
-        folder.push(path);
-    }
-    let project = memory.project(&folder).await?;
+    let folder = app.memory_folder(&call.client, directory.as_deref())?;
+    let path = if let Action::Index { path } = &action { path.as_deref() } else { None };
+    let project = memory.project_at(&folder, path).await?;
     let run_tool = async |mut args: Value| {
         args["directory"] = folder.to_string_lossy().into();
         run_allowed(&call, tool, args).await

@@ -2,49 +2,60 @@
 
 use std::collections::HashSet;
 
-use ocmcp_tree::{Changes, Snapshot};
+use ocmcp_tree::{Change, ChangeKind, Changes, Snapshot};
 
 use super::{Writing, brief::healing_prompt, check, worker::Worker};
 use crate::{
     blocking,
-    error::{Code, Result},
+    error::{Code, Error, Result},
     opencode::turn::End,
 };
 
+pub(super) struct Attempted {
+    pub end: End,
+    /// The worker's changes, however the work ended: they are on disk either way.
+    pub own: Changes,
+    /// Those, and what the check did to files that were there before.
+    pub to_undo: Changes,
+}
+
 impl Worker<'_> {
-    /// The changes are the worker's own: what only the check wrote is left out. They are given
-    /// however the work ended, since they are on disk either way.
     pub(super) async fn attempt(
         &mut self,
         writing: &Writing,
         before: Snapshot,
-    ) -> Result<(End, Changes)> {
+    ) -> Result<Attempted> {
         let mut end = self
-            .work_on(self.plan.first_prompt(), &self.plan.attachments)
+            .work_on(self.plan.first_prompt(&self.site), &self.plan.attachments)
             .await
             .unwrap_or_else(End::Failed);
-        let mut changes = changes_since(&before).await?;
+        let mut to_undo = changes_since(&before).await?;
+        let mut touched: HashSet<String> = to_undo.paths().into_iter().collect();
         if let Some(command) = &self.plan.contract.verify {
-            let mut touched: HashSet<String> = changes.paths().into_iter().collect();
             end = self
                 .check_and_heal(command, end, writing, &before, &mut touched)
                 .await
                 .unwrap_or_else(End::Failed);
-            // A check, such as a formatter, may also have changed the worker's files.
-            changes = changes_since(&before).await?;
-            changes.retain(|change| {
-                touched.contains(&change.path)
-                    || change.renamed_from.as_ref().is_some_and(|old| touched.contains(old))
-            });
+            to_undo = changes_since(&before).await?;
         }
-        self.report.describe(&changes, &writing.scope);
+        let is_own = |change: &Change| {
+            touched.contains(&change.path)
+                || change.renamed_from.as_ref().is_some_and(|old| touched.contains(old))
+        };
+        let by_check = to_undo.files().iter().filter(|change| !is_own(change) && !change.ignored);
+        self.report.changed_by_check = by_check.map(|change| change.path.clone()).collect();
+        to_undo
+            .retain(|change| is_own(change) || !change.ignored && change.kind != ChangeKind::Added);
+        let mut own = to_undo.clone();
+        own.retain(is_own);
+        self.report.describe(&own, &writing.scope);
         if end == End::Completed && !self.report.unexpected.is_empty() {
             end = End::Failed(Code::ScopeBreached.error(format!(
                 "The worker changed files outside its scope: {}.",
                 self.report.unexpected.join(", ")
             )));
         }
-        Ok((end, changes))
+        Ok(Attempted { end, own, to_undo })
     }
 
     async fn check_and_heal(
@@ -86,5 +97,9 @@ impl Worker<'_> {
 
 async fn changes_since(snapshot: &Snapshot) -> Result<Changes> {
     let snapshot = snapshot.clone();
-    Ok(blocking(move || snapshot.changes()).await?)
+    let unknown = |error: Error| Error {
+        message: format!("What the worker changed is unknown. {}", error.message),
+        ..error
+    };
+    blocking(move || snapshot.changes()).await.map_err(|error| unknown(error.into()))
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{Plan, check::Verdict, named::Name};
-use crate::opencode::records::ModelChoice;
+use crate::opencode::{Site, records::ModelChoice};
 
 #[derive(Default)]
 pub struct Brief {
@@ -66,12 +66,19 @@ impl Default for Policy {
 }
 
 impl Plan {
-    pub(super) fn first_prompt(&self) -> String {
+    pub(super) fn first_prompt(&self, site: &Site) -> String {
         let mut rules = Vec::new();
         match &self.writing {
             None => rules.push("You can read and search, but change nothing.".to_owned()),
             Some(writing) => {
-                rules.push("Do not commit, stage, stash or switch branches.".into());
+                rules.push("Do not commit, stage, stash or switch branches, and leave nothing running in the background.".into());
+                if site.directory() != self.site.directory() {
+                    rules.push(format!(
+                        "You work in a copy of the project. Read any path under {} as under {}.",
+                        self.site.directory(),
+                        site.directory()
+                    ));
+                }
                 if !writing.scope.entries().is_empty() {
                     rules.push(format!(
                         "Change only these paths: {}",

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Brief;
 use crate::{
     error::{Code, Result},
+    jobs::Jobs,
     opencode::{Site, rules::Rule},
     spec::routes,
     store::{Json, Store},
@@ -44,7 +45,11 @@ impl Contract {
         })
     }
 
-    pub async fn for_brief(store: &Store, site: &Site, brief: &mut Brief) -> Result<Self> {
+    pub async fn for_brief(
+        jobs: &std::sync::Arc<Jobs>,
+        site: &Site,
+        brief: &mut Brief,
+    ) -> Result<Self> {
         let mut contract = Self {
             directory: site.directory().into(),
             read_only: brief.read_only,
@@ -54,7 +59,7 @@ impl Contract {
             ..Self::default()
         };
         if let Some(session_id) = &brief.session {
-            match Self::stored(store, session_id)? {
+            match Self::stored(&jobs.store, session_id)? {
                 Some(earlier) if brief.keeps_contract => contract.keep(earlier)?,
                 Some(earlier) => contract.inherited_rules = earlier.inherited_rules,
                 None => {
@@ -64,8 +69,12 @@ impl Contract {
             }
         }
         contract.isolated &= !contract.read_only;
-        if contract.recap.is_some() {
-            brief.session = None;
+        if let Some(session) = brief.session.take_if(|_| contract.recap.is_some()) {
+            jobs.recover_all().await?;
+            if let Some(running) = jobs.of_session(&session)?.iter().find(|job| !job.has_ended()) {
+                return Err(Code::SessionBusy
+                    .error(format!("That session is still at work, as {}.", running.id)));
+            }
         }
         match (&brief.session, &contract.verify) {
             (Some(_), _) if contract.isolated || brief.races => {

@@ -2,7 +2,7 @@
 
 use ocmcp_tree::TreeLock;
 
-use super::{Plan, Report, Writing, session::WorkerSession, worker::Worker};
+use super::{Plan, Report, Writing, attempt::Attempted, session::WorkerSession, worker::Worker};
 use crate::{
     blocking,
     error::Result,
@@ -12,38 +12,33 @@ use crate::{
 };
 
 pub(super) async fn run(run: &Run, plan: &Plan, mut session: WorkerSession) -> Result<Outcome> {
+    let mut site = plan.site.clone();
     if !session.is_new {
         if !run.wait_for_session(&session.record.id).await? {
             return Ok(End::Cancelled.into());
         }
-        plan.restrict(&run.jobs, &session.record.id).await?;
-        session.record =
-            plan.site.fetch(routes::SessionGet { session_id: &session.record.id }).await?;
+        site = site.reopened().await?;
+        plan.restrict(&run.jobs, &site, &session.record.id).await?;
+        session.record = site.fetch(routes::SessionGet { session_id: &session.record.id }).await?;
     }
-    let mut worker = Worker {
-        run,
-        plan,
-        site: &plan.site,
-        session,
-        models: &plan.brief.models,
-        report: Report::default(),
-    };
+    let mut worker =
+        Worker { run, plan, site, session, models: &plan.brief.models, report: Report::default() };
     let end = match &plan.writing {
-        None => worker.work_on(plan.first_prompt(), &plan.attachments).await?,
-        Some(writing) => write(&mut worker, writing).await?,
+        None => worker.work_on(plan.first_prompt(&plan.site), &plan.attachments).await,
+        Some(writing) => write(&mut worker, writing).await,
     };
-    Ok(worker.report.conclude(end, run, plan).await)
+    Ok(worker.report.conclude(end.unwrap_or_else(End::Failed), run, plan).await)
 }
 
 async fn write(worker: &mut Worker<'_>, writing: &Writing) -> Result<End> {
     let Some(_lock) = writing.wait_for_tree(worker.run).await? else { return Ok(End::Cancelled) };
     let (trees, root) = (writing.trees.clone(), writing.root.clone());
     let before = blocking(move || trees.snapshot(&root)).await?;
-    let (end, changes) = worker.attempt(writing, before).await?;
-    if !changes.is_empty() {
+    let Attempted { end, to_undo, .. } = worker.attempt(writing, before).await?;
+    if !to_undo.is_empty() {
         let (trees, id) = (writing.trees.clone(), worker.run.id.clone());
-        worker.report.keep_diff(worker.run, &changes).await;
-        match blocking(move || trees.save_undo(&id, &changes)).await {
+        worker.report.keep_diff(worker.run, &to_undo).await;
+        match blocking(move || trees.save_undo(&id, &to_undo)).await {
             Ok(()) => worker.report.can_undo = true,
             Err(error) => worker.report.warnings.push(format!("This cannot be undone: {error}")),
         }
@@ -55,6 +50,9 @@ impl Writing {
     /// `None` if the job was cancelled first.
     pub(super) async fn wait_for_tree(&self, run: &Run) -> Result<Option<TreeLock>> {
         run.doing("waiting for other work in this project");
-        Ok(run.cancelled.run_until_cancelled(self.trees.lock(&self.root)).await.transpose()?)
+        let lock =
+            run.cancelled.run_until_cancelled(self.trees.lock(&self.root)).await.transpose()?;
+        // A process that died has let go of the tree, but its worker may still be writing there.
+        run.jobs.recover_all().await.map(|()| lock)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ocmcp_tree::{Changes, Worktree};
 use tokio::sync::mpsc;
 
-use super::{Plan, Report, Status, Writing, contract::Contract, report::Racer, worker::Worker};
+use super::{Plan, Report, Status, Writing, report::Racer, worker::Worker};
 use crate::{
     blocking,
     error::{Error, Result},
@@ -41,12 +41,10 @@ pub(super) async fn run(run: Arc<Run>, plan: Arc<Plan>) -> Result<Outcome> {
         } else {
             "were not applied, so the project is as it was"
         };
-        let earlier = plan.contract.recap.as_deref().unwrap_or_default();
-        let recap = format!(
-            "{earlier}\n\nAn earlier task:\n\n{}\n\nIts worker said:\n\n{}\n\nIts changes {fate}.",
-            plan.brief.text, report.work.text
-        );
-        let contract = Contract { recap: Some(recap.trim().into()), ..plan.contract.clone() };
+        let contract = plan.contract_after(&format!(
+            "Its worker said:\n\n{}\n\nIts changes {fate}.",
+            report.work.text
+        ));
         session.iter().try_for_each(|session| contract.save(&run.jobs.store, session))?;
     }
     Ok(report.conclude(end, &run, &plan).await)
@@ -67,20 +65,22 @@ async fn attempt(run: &Run, plan: &Plan, models: &[ModelChoice]) -> Result<Entry
         .map_or(plan.site.directory().into(), |(_, worktree)| worktree.path().to_string_lossy());
     let site = Site::open(&plan.site.host, &folder).await?;
     let session = plan.open_session(&run.jobs, &site).await?;
-    let mut worker = Worker { run, plan, site: &site, models, report: Report::default(), session };
+    let mut worker =
+        Worker { run, plan, site: site.clone(), models, report: Report::default(), session };
     let (end, result) = match copy {
-        None => (worker.work_on(plan.first_prompt(), &plan.attachments).await?, None),
+        None => (worker.work_on(plan.first_prompt(&site), &plan.attachments).await?, None),
         Some((writing, worktree)) => {
             let attempted = worker.attempt(writing, worktree.snapshot().clone()).await;
             _ = site.call(routes::DirectoryRelease).await;
-            let (end, changes) = attempted?;
+            let (end, changes) = attempted
+                .map_or_else(|error| (End::Failed(error), None), |done| (done.end, Some(done.own)));
             if end != End::Completed && !worktree.missing_folders().is_empty() {
                 worker.report.warnings.push(format!(
                     "The worktree lacked these ignored folders: {}.",
                     worktree.missing_folders().join(", ")
                 ));
             }
-            (end, Some((worktree, changes)))
+            (end, changes.map(|changes| (worktree, changes)))
         }
     };
     Ok(Entry { end, report: worker.report, session: Some(worker.session.record.id), result })

@@ -95,7 +95,7 @@ impl Delegator {
     }
 
     async fn plan(&self, site: Site, mut brief: Brief) -> Result<Plan> {
-        let contract = Contract::for_brief(&self.jobs.store, &site, &mut brief).await?;
+        let contract = Contract::for_brief(&self.jobs, &site, &mut brief).await?;
         let writing = if contract.read_only {
             None
         } else {

@@ -70,6 +70,7 @@ pub struct Report {
     pub heal_attempts: usize,
     pub verdict: Option<Verdict>,
     pub unexpected: Vec<String>,
+    pub changed_by_check: Vec<String>,
     pub warnings: Vec<String>,
     pub can_undo: bool,
     /// Whether a worktree's changes reached the project.
@@ -186,6 +187,7 @@ impl Report {
             .map(|call| json!({ "name": call.name, "target": call.target }))
             .collect();
         let when_given = [
+            ("changedByCheck", json!(self.changed_by_check)),
             ("warnings", json!(self.warnings)),
             ("notesUsed", json!(plan.brief.notes.note_ids)),
             ("refusedCalls", json!(refused)),

@@ -1,6 +1,6 @@
 //! Gives a worker a session with the rules of its contract.
 
-use super::Plan;
+use super::{Contract, Plan};
 use crate::{
     error::Result,
     jobs::Jobs,
@@ -30,13 +30,25 @@ impl Plan {
         let record = site
             .create_session(self.brief.title.as_deref(), None, worker, &self.rules(site).await?)
             .await?;
-        self.contract.save(&jobs.store, &record.id)?;
+        self.contract_after("It was broken off, and none of its changes were applied.")
+            .save(&jobs.store, &record.id)?;
         Ok(WorkerSession { record, is_new: true })
     }
 
-    pub(super) async fn restrict(&self, jobs: &Jobs, session: &str) -> Result<()> {
+    /// The contract to keep. A worktree goes with its job, so a follow-up must be told how that ended.
+    pub(super) fn contract_after(&self, ending: &str) -> Contract {
+        let earlier = self.contract.recap.as_deref().unwrap_or_default();
+        let recap = self.contract.isolated.then(|| {
+            format!("{earlier}\n\nAn earlier task:\n\n{}\n\n{ending}", self.brief.text)
+                .trim()
+                .into()
+        });
+        Contract { recap, ..self.contract.clone() }
+    }
+
+    pub(super) async fn restrict(&self, jobs: &Jobs, site: &Site, session: &str) -> Result<()> {
         self.contract.save(&jobs.store, session)?;
-        self.site.replace_rules(session, &self.agent, &self.rules(&self.site).await?).await
+        site.replace_rules(session, &self.agent, &self.rules(site).await?).await
     }
 
     /// `site` is the project, or a worktree of it.
@@ -49,18 +61,8 @@ impl Plan {
         };
         match &self.writing {
             None => all.extend(rules::read_only(&self.agent, &self.brief.servers, &others)),
-            Some(writing) if writing.scope.entries().is_empty() => {
-                all.extend(rules::confined(&self.agent))
-            }
             Some(writing) => {
-                let mut paths = Vec::new();
-                for entry in writing.scope.entries() {
-                    paths.push(
-                        site.as_in_rules(&std::path::Path::new(site.directory()).join(entry))
-                            .await?,
-                    );
-                }
-                all.extend(rules::edits_within(&self.agent, &paths));
+                all.extend(site.keeping_to(&self.agent, writing.scope.entries()).await?)
             }
         }
         if site.directory() != self.site.directory() {

@@ -33,7 +33,7 @@ const NOBODY_THERE: &str =
 pub(super) struct Worker<'a> {
     pub run: &'a Run,
     pub plan: &'a Plan,
-    pub site: &'a Site,
+    pub site: Site,
     pub session: WorkerSession,
     /// The current model and those still to try.
     pub models: &'a [ModelChoice],
@@ -53,15 +53,23 @@ impl Worker<'_> {
                 return Ok(End::Cancelled);
             }
             prompt.model = self.models.first().cloned();
+            self.site = self.site.reopened().await?;
             let session = &mut self.session;
             let turn = self
                 .run
-                .submit(self.site, &session.record, std::mem::take(&mut session.is_new), &prompt)
+                .submit(&self.site, &session.record, std::mem::take(&mut session.is_new), &prompt)
                 .await?;
             session.record.agent.clone_from(&prompt.agent);
             session.record.model = prompt.model.clone().or(session.record.model.take());
 
             let (Ending { end, work }, attempts) = self.watch(turn).await;
+            if work.tools.iter().any(|call| call.background) {
+                self.site.stop_session(&self.session.record.id).await?;
+                self.report
+                    .warnings
+                    .push("The worker had left work in the background, which was stopped.".into());
+            }
+            let saw_prompt = work.model.is_some();
             self.report.add(work, prompt.model.as_ref());
             let End::Failed(error) = &end else { return Ok(end) };
             let reason = match error.code {
@@ -78,7 +86,9 @@ impl Worker<'_> {
                 [_, fallbacks @ ..] if !fallbacks.is_empty() => self.models = fallbacks,
                 _ => return Ok(end),
             }
-            (prompt.text, prompt.files) = (HANDOVER.into(), Vec::new());
+            if saw_prompt {
+                (prompt.text, prompt.files) = (HANDOVER.into(), Vec::new());
+            }
         }
     }
 
@@ -152,14 +162,25 @@ impl Worker<'_> {
 
 /// Left alone, the host would go on retrying for up to an hour.
 fn give_up(retry: &Retry, tries: usize) -> Option<Error> {
-    let is_spent = is_about_quota(&retry.message)
-        || retry.at - stamps::now() > LONGEST_PAUSE_MS && retry.attempt <= 2;
     let words = retry.message.to_lowercase().replace(['-', '_'], " ");
-    let is_limited = retry.status == Some(429)
-        || ["rate limit", "too many requests", "429"].iter().any(|sign| words.contains(sign));
-    let code = if is_spent || is_limited { Code::QuotaExceeded } else { Code::ProviderError };
-    (is_spent || retry.attempt as usize >= tries)
-        .then(|| code.error(format!("The provider refused: {}", retry.message)))
+    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+    // Later pauses grow by themselves.
+    let is_long = retry.at - stamps::now() > LONGEST_PAUSE_MS && retry.attempt <= 2;
+    let is_limited = match retry.status {
+        Some(status) => matches!(status, 402 | 429),
+        // 1.x passes on only the provider's words.
+        None => {
+            says(&["rate limit", "too many requests", "429"])
+                || is_long && !says(&["unavailable", "overloaded", "server error", "502", "503"])
+        }
+    };
+    let code = if is_limited || is_about_quota(&words) {
+        Code::QuotaExceeded
+    } else {
+        Code::ProviderError
+    };
+    let has_given_out = is_long || is_about_quota(&words) || retry.attempt as usize >= tries;
+    has_given_out.then(|| code.error(format!("The provider refused: {}", retry.message)))
 }
 
 fn millis(count: usize) -> Duration {

@@ -34,7 +34,7 @@ fn optional(name: &str, found: Result<String>) -> Check {
 }
 
 async fn store(memory: &Memory) -> Result<String> {
-    memory.project(&std::env::temp_dir()).await?;
+    memory.project(std::path::Path::new(".")).await?;
     let stats = memory.in_time(memory.store.note_stats()).await?;
     Ok(format!("{} notes in {}", stats.notes, stats.place))
 }

@@ -12,8 +12,8 @@ async fn answer(
     session: Option<String>,
     response: Response,
 ) -> Result<Reply> {
-    let site = call.site(directory.as_deref(), session.as_deref()).await?;
-    let job = call.app.jobs().await?.answer_input(&site, response).await?;
+    let site = call.site(directory.as_deref(), session.as_deref());
+    let job = call.app.jobs().await?.answer_input(site, response).await?;
     let (id, status) = job.map(|job| (job.id, job.status)).unzip();
     Ok(Reply::Json(object(vec![
         ("data", true.into()),

@@ -11,8 +11,7 @@ use tokio::time::Instant;
 use super::prelude::*;
 use crate::{
     error::excerpt,
-    memory::{Memory, Refinement},
-    settings::expand_home,
+    memory::{Memory, Refinement, require_project},
 };
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(500);
@@ -21,6 +20,9 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(500);
 async fn learn_context(call: &Call, args: args::LearnContext) -> Result<Reply> {
     let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
     let (memory, project) = warmed_up(call, &folder).await?;
+    if args.scope != Some(args::LearnContextScope::Global) && args.replaces.is_none() {
+        require_project(&project)?;
+    }
     let note = NewNote {
         text: args.information,
         category: args.category,
@@ -75,9 +77,8 @@ async fn search_memory(call: &Call, args: args::SearchMemory) -> Result<Reply> {
 #[handler]
 async fn index_codebase(call: &Call, args: args::IndexCodebase) -> Result<Reply> {
     let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
-    let folder = folder.join(expand_home(args.path.as_deref().unwrap_or_default()));
     let memory = call.app.memory()?;
-    let project = memory.project(&folder).await?;
+    let project = memory.project_at(&folder, args.path.as_deref()).await?;
     let deadline = Instant::now() + Duration::from_secs_f64(args.timeout_seconds);
     let mut indexing = memory.index(&project).await?;
     loop {

@@ -163,7 +163,6 @@ async fn answer_question(call: &Call, args: args::AnswerQuestion) -> Result<Repl
         message: args.message,
         ..Response::default()
     };
-    let job =
-        call.app.jobs().await?.answer_input(&call.site(None, session).await?, response).await?;
+    let job = call.app.jobs().await?.answer_input(call.site(None, session), response).await?;
     Ok(Reply::Json(json!({ "answered": id, "status": job.map(|job| job.status) })))
 }

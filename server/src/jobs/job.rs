@@ -164,12 +164,14 @@ impl Job {
 
     fn result(&self) -> Value {
         let Work { structured, model, tools, tokens, cost, .. } = &self.work;
+        let background: Vec<_> = tools.iter().filter(|call| call.background).collect();
         let failed: Vec<_> = tools.iter().filter(|call| call.error.is_some()).collect();
         object(vec![
             ("structured", json!(structured)),
             ("model", json!(model)),
             ("toolCalls", json!(tools.len())),
             ("failedCalls", json!((!failed.is_empty()).then_some(failed))),
+            ("inBackground", json!((!background.is_empty()).then_some(background))),
             ("tokens", json!(tokens)),
             ("cost", json!(cost)),
         ])
@@ -178,6 +180,13 @@ impl Job {
     fn next_step(&self) -> Option<&'static str> {
         match self.status {
             Status::InputRequired => Some("Answer the inputs with opencode_job_input."),
+            Status::Completed
+                if !self.is_delegation && self.work.tools.iter().any(|call| call.background) =>
+            {
+                Some(
+                    "It left work in the background. opencode_conversation shows what comes of it, and opencode_session_abort stops it.",
+                )
+            }
             _ if self.has_ended() => None,
             _ if self.retry.is_some() => Some(
                 "The provider refused and OpenCode will retry. Call opencode_wait, or cancel the job and choose another model.",

@@ -183,9 +183,14 @@ impl Jobs {
         }
     }
 
+    /// Takes over every job whose process has gone, and learns how each stands.
+    pub async fn recover_all(self: &Arc<Self>) -> Result<()> {
+        self.wait_among_unfinished(TIME_TO_REFRESH, |_| true).await.map(drop)
+    }
+
     /// Newest first.
     pub async fn list(self: &Arc<Self>, limit: usize) -> Result<Vec<Job>> {
-        self.wait_among_unfinished(TIME_TO_REFRESH, |_| true).await?;
+        self.recover_all().await?;
         self.newest_rows(limit)?.into_iter().map(|row| self.current(row)).collect()
     }
 

@@ -89,12 +89,13 @@ impl Jobs {
     /// Answers an input by its id alone, through its job if it has one.
     pub async fn answer_input(
         self: &Arc<Self>,
-        site: &Site,
+        site: impl Future<Output = Result<Site>>,
         response: Response,
     ) -> Result<Option<Job>> {
         if let Some(row) = self.row_with_input(&response.id)? {
             return self.answer(&row.job.id, vec![response]).await.map(Some);
         }
+        let site = site.await?;
         let input = site.live_inputs().await?.into_iter().find(|input| input.id == response.id);
         site.answer(&input.ok_or_else(|| not_pending(&response.id))?, &response)
             .await

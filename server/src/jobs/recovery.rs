@@ -1,7 +1,10 @@
 //! Picks up turns that this process did not send: those of a process that has gone, and those
 //! that someone started without a job. Nothing here ever sends a prompt.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use super::{Job, Jobs, Outcome, Run, Status, run::abandoned};
 use crate::{
@@ -9,7 +12,7 @@ use crate::{
     opencode::{
         Host, Site,
         records::Message,
-        turn::{End, TIME_TO_START, Turn},
+        turn::{End, TIME_TO_RETURN, TIME_TO_START, Turn},
     },
     stamps,
 };
@@ -39,7 +42,13 @@ impl Jobs {
         session: &str,
         prompt: Option<&str>,
     ) -> Result<String> {
-        let known = self.of_session(session)?;
+        let mut known = self.of_session(session)?;
+        // A host that was only out of reach may have finished the turn after all.
+        known.retain(|job| {
+            site.is_ours()
+                || job.is_delegation
+                || job.error.as_ref().is_none_or(|error| error.code != Code::HostLost)
+        });
         if let Some(unfinished) =
             known.iter().find(|job| !job.has_ended()).filter(|_| prompt.is_none())
         {
@@ -91,19 +100,31 @@ async fn resume(run: Arc<Run>, host: Option<Arc<Host>>) -> Result<Outcome> {
     let lost = |why: &str| Code::HostLost.error(format!("The job's OpenCode was lost. {why}"));
     let (job, host) =
         (run.job(), host.ok_or_else(|| lost("No ocmcp that is set up for it has run since."))?);
-    match Site::open(&host, &job.directory).await {
-        // A host of the dead process's own has gone with it.
-        Ok(site) => watch(&run, &site, !site.is_ours() && is_recent(job.updated_at)).await,
-        // That says nothing about the job, so it is not ended.
-        Err(error) if error.code == Code::HostAuthFailed => {
-            run.note(|job| {
-                (job.status, job.activity, job.is_stale) =
-                    (Status::Unknown, Some(error.to_string()), false)
-            });
-            run.cancelled.cancelled().await;
-            Err(error)
+    let first_try = Instant::now();
+    loop {
+        let error = match Site::open(&host, &job.directory).await {
+            // A host of the dead process's own has gone with it.
+            Ok(site) => {
+                return watch(&run, &site, !site.is_ours() && is_recent(job.updated_at)).await;
+            }
+            Err(error) => error,
+        };
+        // A wrong password says nothing about the job, and a host may be out of reach for a moment.
+        let may_return = host.attach.is_some() && first_try.elapsed() < TIME_TO_RETURN;
+        if error.code != Code::HostAuthFailed && !may_return || run.cancelled.is_cancelled() {
+            return Err(lost(&error.message));
         }
-        Err(error) => Err(lost(&error.message)),
+        run.note(|job| {
+            (job.status, job.activity, job.is_stale) =
+                (Status::Unknown, Some(error.to_string()), false)
+        });
+        run.cancelled
+            .run_until_cancelled(tokio::time::sleep(if may_return {
+                TIME_TO_RETURN / 15
+            } else {
+                Duration::MAX
+            }))
+            .await;
     }
 }
 
@@ -119,7 +140,7 @@ async fn watch(run: &Run, site: &Site, may_yet_start: bool) -> Result<Outcome> {
     turn.catch_up(may_yet_start);
     if job.is_delegation {
         // Nothing guards the worker any more, or can vouch for what it did.
-        return Ok(Outcome { end: End::Failed(abandoned()), ..turn.stop().await.into() });
+        return Ok(Outcome { end: End::Failed(abandoned().next("What it changed was not checked and cannot be undone: review the project, then use opencode_continue.")), ..turn.stop().await.into() });
     }
     Ok(run.follow(turn).await.into())
 }

@@ -91,7 +91,9 @@ impl Run {
         let is_ours = self.site.lock().as_ref().is_some_and(Site::is_ours);
         let job = self.job.lock();
         !job.has_ended()
-            && (is_ours || job.is_delegation || job.status == Status::Accepted && !job.is_stale)
+            && (is_ours
+                || job.is_delegation && job.status != Status::Unknown
+                || job.status == Status::Accepted && !job.is_stale)
     }
 
     pub(super) fn abandon(&self) {
@@ -220,6 +222,6 @@ impl Run {
 
 pub(super) fn abandoned() -> Error {
     Code::HostLost.error(
-        "The ocmcp process that ran this job ended before the job did, and the work was stopped.",
+        "The ocmcp process that ran this job ended before the job did. Its worker no longer runs.",
     )
 }

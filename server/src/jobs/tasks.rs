@@ -8,7 +8,6 @@ use crate::{
     opencode::{
         Site,
         records::Session,
-        rules,
         turn::{End, Prompt},
     },
     routing::{
@@ -53,8 +52,13 @@ pub async fn create_session(
         find_agent(site, worker.agent),
         choose_model(site, worker.model, None, Wanted::by_default(settings))
     )?;
-    site.create_session(title, parent, (worker.agent, model.as_ref()), &rules::confined(&agent))
-        .await
+    site.create_session(
+        title,
+        parent,
+        (worker.agent, model.as_ref()),
+        &site.asking_outside(&agent).await?,
+    )
+    .await
 }
 
 /// Reads a session that is to get another prompt, and settles who works on that prompt.
@@ -87,7 +91,7 @@ impl Jobs {
     /// Returns the job's id.
     pub async fn start_task(
         self: &Arc<Self>,
-        site: Site,
+        mut site: Site,
         settings: &Settings,
         task: Task<'_>,
     ) -> Result<String> {
@@ -117,7 +121,19 @@ impl Jobs {
             }
             // The jobs ahead may have changed the session's model or agent.
             if run.job().queued_behind.is_some() {
+                site = site.reopened().await?;
                 session = site.session(&session.id).await?;
+            }
+            if prompt.agent.is_some() && prompt.agent != session.agent {
+                // The old agent may be gone, and then its rules were never ours.
+                if let Ok(old) = find_agent(&site, session.agent.as_deref()).await {
+                    site.fit_rules_to(
+                        &session.id,
+                        &old,
+                        &find_agent(&site, prompt.agent.as_deref()).await?,
+                    )
+                    .await?;
+                }
             }
             let turn = run.submit(&site, &session, is_new, &prompt).await?;
             Ok(run.follow(turn).await.into())

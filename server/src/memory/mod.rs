@@ -93,6 +93,17 @@ impl Memory {
         Ok(project)
     }
 
+    /// The project to index for a `path` given from `folder`. Without git, a part of a project would count as another.
+    pub async fn project_at(&self, folder: &Path, path: Option<&str>) -> Result<Project> {
+        let named = self.project(&folder.join(expand_home(path.unwrap_or_default()))).await?;
+        let is_part_of = |outer: &Project| {
+            !outer.is_home_or_root()
+                && named.root().starts_with(outer.root())
+                && !named.root().join(".git").exists()
+        };
+        Ok(self.project(folder).await.ok().filter(is_part_of).unwrap_or(named))
+    }
+
     /// Once in a process, gives the model and missing vectors a while, so that the first answer is
     /// as good as later ones. The call that follows reports whatever fails here.
     pub async fn warm_up(&self, project: &Project) {
@@ -113,14 +124,7 @@ impl Memory {
 
     /// Starts to index the project, or joins the run that is under way.
     pub async fn index(&self, project: &Project) -> Result<Indexing> {
-        let root = project.root();
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        // Desktop clients start their servers in one of these.
-        if root.parent().is_none() || home.is_some_and(|home| home == root) {
-            return Err(Code::InvalidArgument
-                .error(format!("{} is the home or root folder, not a project.", root.display()))
-                .next("Give the project's path as `directory`."));
-        }
+        require_project(project)?;
         self.in_time(self.store.index(project)).await
     }
 
@@ -144,6 +148,17 @@ impl Memory {
         };
         Ok(timeout(limit, work).await.map_err(too_slow)??)
     }
+}
+
+pub fn require_project(project: &Project) -> Result<()> {
+    if project.is_home_or_root() {
+        let why =
+            format!("{} is the home or root folder, not a project.", project.root().display());
+        return Err(Code::InvalidArgument.error(why).next(
+            "Give the project's path as `directory`; for a note, `scope: global` also works.",
+        ));
+    }
+    Ok(())
 }
 
 pub fn in_words(embedder: &ocmcp_memory::EmbedderStatus) -> String {

@@ -1,15 +1,18 @@
-//! The part of a prompt that may leave this machine: its sentences, without code or memory.
+//! The part of a prompt that may leave this machine: the plain words of its first line of prose.
 
 /// Context7's limit on a query.
 const MOST_CHARS: usize = 500;
+/// Keys and tokens are longer than this; names with a digit, such as `oauth2`, are not.
+const LONGEST_WORD_WITH_DIGITS: usize = 11;
 
 pub fn without_code(prompt: &str) -> String {
     // A refined prompt may be refined again.
     let own_words = prompt.split("<semantic_memory>").next().unwrap_or_default();
     let unfenced = outside(own_words, "```").flat_map(|text| outside(text, "~~~"));
-    let lines = unfenced.flat_map(str::lines).map(without_spans).filter(|line| !is_code(line));
-    let words = lines.collect::<Vec<_>>().join(" ");
-    words.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MOST_CHARS).collect()
+    let mut lines = unfenced.flat_map(str::lines).map(without_spans);
+    let line = lines.find(|line| !line.trim().is_empty() && !is_code(line)).unwrap_or_default();
+    let words = outside(&line, "\"").flat_map(str::split_whitespace).filter(|word| is_plain(word));
+    words.collect::<Vec<_>>().join(" ").chars().take(MOST_CHARS).collect()
 }
 
 fn outside<'a>(text: &'a str, fence: &'a str) -> impl Iterator<Item = &'a str> {
@@ -24,17 +27,41 @@ fn without_spans(line: &str) -> String {
 }
 
 fn is_code(line: &str) -> bool {
-    line.starts_with('\t')
-        || line.starts_with("  ")
+    let starts =
+        ["\t", "  ", "SELECT ", "INSERT ", "UPDATE ", "DELETE ", "import ", "#include", "$ "];
+    starts.iter().any(|start| line.starts_with(start))
+        || line.starts_with("from ") && line.contains(" import ")
         || line.contains(['{', '}', '='])
-        || line.trim_end().ends_with(';')
-        || line.trim_end().ends_with("):")
+        || [";", "):"].iter().any(|end| line.trim_end().ends_with(end))
+}
+
+/// Not a call, an address, a path or a key.
+fn is_plain(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
+    let may_be_key =
+        word.len() > LONGEST_WORD_WITH_DIGITS && word.contains(|c: char| c.is_ascii_digit());
+    !may_be_key && !word.contains(['(', '[', '/', '\\', '@', ':'])
 }
 
 #[test]
-fn only_sentences_and_single_names_are_kept() {
-    let prompt = "Why does `useEffect` run `twice(1)` here?\n```js\nsecret()\n```\ndef pay(a):\n    return a\n\
-                  const rate = 3\nIn React.\n<semantic_memory>\nA note";
-    assert_eq!(without_code(prompt), "Why does useEffect run here? In React.");
+fn only_plain_words_of_the_first_sentences_are_kept() {
+    let cases = [
+        (
+            "Why does `useEffect` run `twice(1)` here?\n```js\nsecret()\n```\nMore.",
+            "Why does useEffect run here?",
+        ),
+        (
+            "```\nsecret\n```\nconst rate = 3\nfrom acme import charge\nSELECT ssn FROM pay\nIn React.",
+            "In React.",
+        ),
+        (
+            r#"Fix charge(card, "a b") with sk_live_FAKE123 at postgres://me:pw@db/x for oauth2"#,
+            "Fix ) with at for oauth2",
+        ),
+        ("<semantic_memory>\nA note", ""),
+    ];
+    for (prompt, sent) in cases {
+        assert_eq!(without_code(prompt), sent);
+    }
     assert_eq!(without_code(&"é".repeat(900)).chars().count(), MOST_CHARS);
 }

@@ -23,7 +23,8 @@ impl Site {
     /// Gives the keys that were written, and what the host then has for them.
     pub async fn update_config(&self, given: &Value, scope: ConfigScope) -> Result<Value> {
         secrets::remember(given);
-        let changes = secrets::changes(given, &*self.call(routes::ConfigRead).await?)?;
+        let before = self.call(routes::ConfigRead).await?;
+        let changes = secrets::changes(given, &before)?;
         let changed = each(&changes, &|key, _| key.clone());
         if !holds(&changes) {
             return Ok(json!({ "changed": changed }));
@@ -41,10 +42,11 @@ impl Site {
             }
         };
         // 2.x skips what it does not understand, so the caller must see what came of it.
-        let mut now = secrets::mask(&*self.call(routes::ConfigRead).await?);
-        now.as_object_mut()
-            .into_iter()
-            .for_each(|now| now.retain(|key, _| changes.get(key).is_some()));
+        let after = self.call(routes::ConfigRead).await?;
+        let mut now = secrets::mask(&after);
+        if let Some(now) = now.as_object_mut() {
+            now.retain(|key, _| changes.get(key).is_some() || after[key] != before[key]);
+        }
         Ok(object(vec![("changed", changed), ("file", file), ("inEffect", now)]))
     }
 

@@ -13,6 +13,7 @@ pub mod input;
 pub mod local;
 mod process;
 pub mod records;
+mod restrictions;
 pub mod route;
 pub mod rules;
 pub mod secrets;

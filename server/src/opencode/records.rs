@@ -18,6 +18,12 @@ pub struct Session {
     pub agent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelChoice>,
+    #[serde(default, skip_serializing)]
+    pub created: i64,
+    #[serde(default, skip_serializing)]
+    pub cost: f64,
+    #[serde(default, skip_serializing)]
+    pub tokens: Tokens,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -99,6 +105,9 @@ pub struct ToolUse {
     pub error: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
+    /// It went on after the call had returned.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, Serialize)]

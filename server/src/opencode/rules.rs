@@ -3,17 +3,14 @@
 //! A session's rules outrank its agent's, which hold the user's own. So wherever we allow
 //! something, we repeat what the agent says about it.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::{Dialect, Site, records::Agent};
-use crate::{error::Result, spec::routes};
+use super::records::Agent;
 
 /// Reading, searching and web research, under the names of either dialect.
 const READING: [&str; 8] =
     ["read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch"];
+pub const SUBAGENT_TOOLS: [&str; 2] = ["task", "subagent"];
 const OUTSIDE: &str = "external_directory";
 /// Where 2.x saves long output for the model to read, and where it tells the model to put temporary files.
 const HOSTS_SCRATCH: [&str; 4] = [
@@ -39,12 +36,12 @@ pub enum Action {
     Allow,
 }
 
-fn rule(permission: &str, pattern: &str, action: Action) -> Rule {
+pub(super) fn rule(permission: &str, pattern: &str, action: Action) -> Rule {
     Rule { permission: permission.into(), pattern: pattern.into(), action }
 }
 
 /// What the agent says about one permission: its last rule for everything, then those after it.
-fn stance(agent: &Agent, permission: &str) -> (Action, Vec<Rule>) {
+pub(super) fn stance(agent: &Agent, permission: &str) -> (Action, Vec<Rule>) {
     let mut stance = (Action::Ask, Vec::new());
     for own in agent.rules.iter().filter(|own| matches(&own.permission, permission)) {
         match own.pattern.as_str() {
@@ -56,7 +53,7 @@ fn stance(agent: &Agent, permission: &str) -> (Action, Vec<Rule>) {
 }
 
 /// The agent's own rules for a permission, to be said again after a rule that denies everything.
-fn repeated(agent: &Agent, permission: &str) -> Vec<Rule> {
+pub(super) fn repeated(agent: &Agent, permission: &str) -> Vec<Rule> {
     let (general, particular) = stance(agent, permission);
     [vec![rule(permission, "*", general)], particular].concat()
 }
@@ -105,11 +102,17 @@ pub fn no_questions() -> Rule {
     rule("question", "*", Action::Deny)
 }
 
-/// Lets the edit tools change only these files and folders.
-pub fn edits_within(agent: &Agent, paths: &[String]) -> Vec<Rule> {
+/// On 2.x a subagent would get our allowances in place of its own restrictions. On 1.x it would
+/// get only our denials, and fail without anyone being told.
+pub fn no_subagents() -> [Rule; 2] {
+    SUBAGENT_TOOLS.map(|tool| rule(tool, "*", Action::Deny))
+}
+
+/// Lets the edit tools change these files and folders, and any other at most as `elsewhere` says.
+pub fn edits_within(agent: &Agent, paths: &[String], elsewhere: Action) -> Vec<Rule> {
     let (general, particular) = stance(agent, "edit");
     let mut rules = confined(agent);
-    rules.push(rule("edit", "*", Action::Deny));
+    rules.push(rule("edit", "*", general.min(elsewhere)));
     let patterns: Vec<String> =
         paths.iter().flat_map(|path| [path.clone(), format!("{path}/*")]).collect();
     rules.extend(patterns.iter().map(|pattern| rule("edit", pattern, general)));
@@ -120,12 +123,20 @@ pub fn edits_within(agent: &Agent, paths: &[String]) -> Vec<Rule> {
         }
         // Repeated as it is, the rule would also open what it matches outside the paths.
         if own.action != Action::Allow {
-            rules.push(rule("edit", &own.pattern, Action::Deny));
+            rules.push(rule("edit", &own.pattern, own.action.min(general).min(elsewhere)));
         }
         let covered = patterns.iter().filter(|pattern| matches(&own.pattern, pattern));
         rules.extend(covered.map(|pattern| rule("edit", pattern, own.action)));
     }
     rules
+}
+
+/// What the host would do, given these rules.
+pub(super) fn decide(rules: &[Rule], permission: &str, target: &str) -> Action {
+    let last = rules
+        .iter()
+        .rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, target));
+    last.map_or(Action::Ask, |rule| rule.action)
 }
 
 /// OpenCode's wildcard: `*` is any run of characters.
@@ -138,42 +149,6 @@ fn matches(pattern: &str, text: &str) -> bool {
     })
 }
 
-impl Site {
-    /// A file's path as the host matches it against patterns.
-    pub async fn as_in_rules(&self, path: &Path) -> Result<String> {
-        let paths = self.call(routes::DirectoryPaths).await?;
-        let relative =
-            path.strip_prefix(paths["root"].as_str().unwrap_or_default()).unwrap_or(path);
-        Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-    }
-
-    /// Whether the agent may read the file without asking.
-    pub async fn lets_read(&self, agent: &Agent, path: &Path) -> Result<bool> {
-        let (name, (general, particular)) = (self.as_in_rules(path).await?, stance(agent, "read"));
-        let applies = |rule: &&Rule| {
-            matches(&rule.pattern, &name) || matches(&rule.pattern, &path.to_string_lossy())
-        };
-        Ok(particular.iter().rfind(applies).map_or(general, |rule| rule.action) == Action::Allow)
-    }
-
-    /// Makes `rules` the only ones that count for an existing session.
-    pub async fn replace_rules(
-        &self,
-        session_id: &str,
-        agent: &Agent,
-        rules: &[Rule],
-    ) -> Result<()> {
-        let current: Vec<Rule> = self.fetch(routes::SessionRules { session_id }).await?;
-        // 1.x only appends, so the agent's rules come first to undo the old ones.
-        let undoing = if self.dialect() == Dialect::V1 { agent.rules.as_slice() } else { &[] };
-        let wanted = [undoing, rules].concat();
-        if current != rules && !(self.dialect() == Dialect::V1 && current.ends_with(&wanted)) {
-            self.call(routes::SessionWriteRules { session_id, rules: json!(wanted) }).await?;
-        }
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -182,13 +157,6 @@ mod tests {
 
     const FILES: [&str; 6] =
         ["src/a.rs", "src/.env", "src/gen/b.rs", ".env", "docs/c.md", "src2/d.rs"];
-
-    fn decide(rules: &[Rule], permission: &str, file: &str) -> Action {
-        let last = rules
-            .iter()
-            .rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, file));
-        last.map_or(Action::Ask, |rule| rule.action)
-    }
 
     fn agents() -> impl Strategy<Value = Agent> {
         let permission = prop::sample::select(&["*", "read", "edit", "bash", OUTSIDE]);
@@ -211,8 +179,8 @@ mod tests {
 
         #[test]
         fn our_rules_never_lift_the_users(agent in agents()) {
-            let scoped = edits_within(&agent, &["src".into()]);
-            for ours in [confined(&agent), read_only(&agent, &[], &[]), scoped.clone()] {
+            let scoped = edits_within(&agent, &["src".into()], Action::Deny);
+            for ours in [confined(&agent), read_only(&agent, &[], &[]), scoped.clone(), edits_within(&agent, &["src".into()], Action::Ask)] {
                 let together = [agent.rules.clone(), ours].concat();
                 for (permission, file) in ["read", "edit", "bash", OUTSIDE].into_iter().flat_map(|name| FILES.map(|file| (name, file))) {
                     prop_assert!(decide(&together, permission, file) <= decide(&agent.rules, permission, file), "{permission} {file}");

@@ -196,12 +196,18 @@ fn changed(given: &Value, shown: &Value, path: &str) -> Result<Option<Value>> {
     match given {
         _ if given == shown => Ok(None),
         Value::Object(fields) if !fields.is_empty() => {
-            let mut kept = Map::new();
+            let (mut kept, mut has_changed) = (Map::new(), false);
             for (key, field) in fields {
-                let field = changed(field, &shown[key], &format!("{path}.{key}"))?;
-                kept.extend(field.map(|field| (key.clone(), field)));
+                let change = changed(field, &shown[key], &format!("{path}.{key}"))?;
+                has_changed |= change.is_some();
+                // An entry may be valid only with its other fields, such as a server's `type`.
+                let is_plain =
+                    path.contains('.') && !field.is_object() && !field.to_string().contains(MASK);
+                kept.extend(
+                    change.or(is_plain.then(|| field.clone())).map(|field| (key.clone(), field)),
+                );
             }
-            Ok((!kept.is_empty()).then(|| kept.into()))
+            Ok(has_changed.then(|| kept.into()))
         }
         _ if given.to_string().contains(MASK) => Err(Code::InvalidArgument
             .error(format!("`{path}` is changed but still holds {MASK}."))

@@ -1,5 +1,7 @@
 //! Creating and stopping sessions.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::{
@@ -8,10 +10,15 @@ use super::{
     records::{Busy, Message, ModelChoice, Page, Session},
     rules::Rule,
 };
-use crate::{error::Result, spec::routes};
+use crate::{
+    error::{Code, Result},
+    spec::routes,
+};
 
 const FIRST_PAGE: i64 = 12;
 const LATER_PAGES: i64 = 100;
+const MOST_SWEEPS: usize = 10;
+const TIME_TO_WAKE: Duration = Duration::from_millis(100);
 
 impl Site {
     pub async fn create_session(
@@ -48,16 +55,26 @@ impl Site {
         Ok(session)
     }
 
-    pub async fn descendants(&self, session_id: &str) -> Result<Vec<String>> {
-        let mut family = vec![session_id.to_owned()];
+    pub async fn descendant_sessions(&self, session_id: &str) -> Result<Vec<Session>> {
+        let mut family: Vec<Session> = self.fetch(routes::SessionChildren { session_id }).await?;
         let mut visited = 0;
         while let Some(parent) = family.get(visited) {
-            let children: Vec<Session> =
-                self.fetch(routes::SessionChildren { session_id: parent }).await?;
-            family.extend(children.into_iter().map(|child| child.id));
+            family.extend(
+                self.fetch::<Vec<Session>>(routes::SessionChildren { session_id: &parent.id })
+                    .await?,
+            );
             visited += 1;
         }
-        Ok(family.split_off(1))
+        Ok(family)
+    }
+
+    pub async fn descendants(&self, session_id: &str) -> Result<Vec<String>> {
+        Ok(self
+            .descendant_sessions(session_id)
+            .await?
+            .into_iter()
+            .map(|session| session.id)
+            .collect())
     }
 
     pub async fn busy_sessions(&self) -> Result<Vec<Busy>> {
@@ -107,11 +124,34 @@ impl Site {
     /// Stops a session and its subagents so that nothing of theirs can run later.
     pub async fn stop_session(&self, session_id: &str) -> Result<()> {
         self.call(routes::SessionAbort { session_id }).await?;
-        let mut family = self.descendants(session_id).await?;
+        // The end of anything in the background wakes the session again.
+        for _ in 0..MOST_SWEEPS {
+            let mut family = self.descendants(session_id).await?;
+            family.push(session_id.into());
+            if !self.sweep(&family).await? {
+                return Ok(());
+            }
+            tokio::time::sleep(TIME_TO_WAKE).await;
+        }
+        Err(Code::SessionBusy
+            .error(format!("The session {session_id} keeps starting again."))
+            .next("Something else is prompting it."))
+    }
+
+    /// Ends whatever these sessions run or wait for. Returns whether any was running.
+    async fn sweep(&self, family: &[String]) -> Result<bool> {
+        let mut was_running = false;
+        if self.dialect() == Dialect::V2 {
+            let shells: Vec<(String, String)> = self.fetch(routes::TurnShells).await?;
+            for (shell_id, _) in shells.iter().filter(|(_, session)| family.contains(session)) {
+                was_running = true;
+                unless_gone(self.call(routes::TurnEndShell { shell_id }).await)?;
+            }
+        }
         for busy in self.busy_sessions().await?.iter().filter(|busy| family.contains(&busy.id)) {
+            was_running = true;
             self.call(routes::SessionAbort { session_id: &busy.id }).await?;
         }
-        family.push(session_id.into());
         match self.dialect() {
             // Its requests stay listed, and approving one would still run the tool.
             Dialect::V1 => {
@@ -126,16 +166,25 @@ impl Site {
             }
             // The next prompt would deliver what is left in the inbox.
             Dialect::V2 => {
-                for session_id in &family {
+                for session_id in family {
                     for message_id in
                         self.fetch::<Vec<String>>(routes::TurnInbox { session_id }).await?
                     {
-                        self.call(routes::TurnWithdraw { session_id, message_id: &message_id })
-                            .await?;
+                        unless_gone(
+                            self.call(routes::TurnWithdraw { session_id, message_id: &message_id })
+                                .await,
+                        )?;
                     }
                 }
             }
         }
-        Ok(())
+        Ok(was_running)
+    }
+}
+
+fn unless_gone<T>(removal: Result<T>) -> Result<()> {
+    match removal {
+        Err(error) if !matches!(error.code, Code::NotFound | Code::Conflict) => Err(error),
+        _ => Ok(()),
     }
 }

@@ -57,6 +57,11 @@ impl Site {
         Ok(Self { host: host.clone(), connection, directory: directory.into(), _lease: lease })
     }
 
+    /// The same place after a wait, in which our own host may have been restarted.
+    pub async fn reopened(&self) -> Result<Self> {
+        Self::open(&self.host, &self.directory).await
+    }
+
     pub fn directory(&self) -> &str {
         &self.directory
     }

@@ -92,6 +92,8 @@ fn prepare(connection: &mut Connection) -> Result<(), Unfit> {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", from as i32 + 1)?;
         transaction.commit()?;
+        // So that the file itself, copied without its log, still says what it is.
+        connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
     }
     Ok(())
 }

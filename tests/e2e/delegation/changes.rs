@@ -33,6 +33,69 @@ on_both_hosts! {
         }
     }
 
+    fn what_the_check_does_to_other_files_is_reported_and_undone(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (readme, script) = (project.read("README.md"), writing("src/check.sh", "echo x > README.md; touch report.xml"));
+
+        let report = delegate(&mcp, &script, &project, json!({ "allowedPaths": ["src"], "verifyCmd": "sh src/check.sh" }));
+        mcp.call("opencode_undo", handle(&report)).ok();
+
+        assert_eq!((&report["changedByCheck"], project.read("README.md")), (&json!(["README.md", "report.xml"]), readme));
+    }
+
+    fn in_a_folder_of_a_repository_the_rest_of_it_is_outside(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        project.write("app/keep.txt", "");
+        let app = json!({ "directory": project.path().join("app") });
+        let script = Script::new([Step::write(project.path().join("up.txt"), "x"), Step::write("in.txt", "x"), Step::say("Done.")]);
+
+        assert_outcome(&delegate(&mcp, &script, &project, app.clone()), "COMPLETED_UNVERIFIED", &["in.txt"]);
+        let job = mcp.call("opencode_run", with(task(&script, &project), app)).ok();
+        answer(&mcp, &job, json!({ "reply": "reject", "message": "Stay inside." })).ok();
+        assert_completed(&wait(&mcp, &job), "Done.");
+        for (agent, file) in [("plan", "planned.txt"), ("build", "built.txt")] {
+            let result = mcp.call("opencode_reply", json!({ "sessionId": job["sessionId"], "agent": agent, "prompt": writing(file, "x").prompt() }));
+            assert_eq!((project.exists(&format!("app/{file}")), result.is_error), (agent == "build", agent == "plan"), "{}", result.text);
+        }
+        assert!(!project.exists("up.txt"));
+    }
+
+    fn a_scope_never_lets_another_agent_do_more_than_its_own_rules_allow(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let script = Script::saying("Done.");
+
+        let report = delegate(&mcp, &script, &project, json!({ "allowedPaths": ["src"] }));
+        let planning = json!({ "sessionId": report["sessionId"], "agent": "plan", "prompt": writing("src/a.txt", "x").prompt() });
+
+        assert_eq!(mcp.call("opencode_reply", planning).error_code(), "CONFLICT");
+        assert!(!script.last_request().offers(host.dialect().pick("task", "subagent")) && !project.exists("src/a.txt"));
+    }
+
+    fn the_worker_of_a_dead_process_is_stopped_before_the_next_but_a_newer_turn_is_not(host: &Host) {
+        let (launch, projects, gate) = (Launch::attached(host), [Project::new(), Project::new()], Gate::new());
+        let (crashing, early, theirs) = (launch.spawn(), Gate::new(), Gate::new());
+        let orphan = Script::new([Step::gate(&gate), Step::write("orphan.txt", "x")]);
+        delegate(&crashing, &orphan, &projects[0], json!({ "timeoutSeconds": 0 }));
+        let ended = delegate(&crashing, &Script::new([Step::gate(&early), Step::say("Done.")]), &projects[1], json!({ "timeoutSeconds": 0 }));
+        [&gate, &early].iter().for_each(|gate| gate.wait_until_reached());
+        crashing.kill();
+        early.open();
+        let (api, newer) = (host.api(projects[1].path()), Script::new([Step::gate(&theirs), Step::say("Theirs.")]));
+
+        std::thread::scope(|scope| {
+            let answer = scope.spawn(|| api.prompt(ended["sessionId"].as_str().unwrap(), &newer.prompt()));
+            theirs.wait_until_reached();
+            let mcp = launch.spawn();
+            let later = Gate::new();
+            let call = mcp.start("opencode_delegate", brief(&Script::new([Step::gate(&later), Step::write("a.txt", "x"), Step::say("Done.")]), &projects[0], json!({})));
+            later.wait_until_reached();
+            [&gate, &theirs, &later].iter().for_each(|gate| gate.open());
+
+            assert_outcome(&call.wait().ok(), "COMPLETED_UNVERIFIED", &["a.txt"]);
+            assert_eq!((answer.join().unwrap().as_str(), orphan.requests().len()), ("Theirs.", 1));
+        });
+    }
+
     fn a_commit_by_the_worker_is_reported(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         let script = Script::new([Step::shell("echo x > a.txt; git add .; git -c user.name=w -c user.email=w@example.com commit -m w"), Step::say("Done.")]);
@@ -175,4 +238,39 @@ on_both_hosts! {
         assert_eq!([passed.code, failed.code, breached.code, wrong.code], [0, 3, 7, 2].map(Some));
         assert_eq!((&reading.json()["agentMode"], project.exists("b.txt")), (&json!("plan"), false));
     }
+}
+
+#[test]
+fn what_a_worker_leaves_in_the_background_is_stopped() {
+    let (host, project, gate) = (Host::shared(Dialect::V2), Project::new(), Gate::new());
+    let child = Script::new([Step::gate(&Gate::new())]);
+    let script = Script::new([
+        Step::tool("shell", json!({ "command": "echo $$ > shell; sleep 300", "background": true })),
+        Step::tool(
+            "subagent",
+            json!({ "agent": "general", "description": "d", "prompt": child.prompt(), "background": true }),
+        ),
+        Step::gate(&gate),
+        Step::say("Done."),
+        Step::gate(&Gate::new()),
+    ]);
+    let mcp = Mcp::attached(host);
+    let call = mcp.start("opencode_delegate", brief(&script, &project, json!({})));
+    child.wait_for_requests(1);
+    eventually("the command runs", || {
+        project.exists("shell") && project.read("shell").ends_with('\n')
+    });
+
+    gate.open();
+
+    let report = call.wait().ok();
+    assert_contains(&report["warnings"], "background");
+    assert!(!is_running(project.read("shell").trim().parse().unwrap()));
+    let active = host.api(project.path()).get("/api/session/active");
+    assert!(
+        [&child.last_request().session, &script.last_request().session]
+            .iter()
+            .all(|session| active.get(session).is_none()),
+        "{active}"
+    );
 }

@@ -6,15 +6,6 @@ fn isolated(more: Value) -> Value {
     with(json!({ "isolation": "worktree" }), more)
 }
 
-fn worktrees(home: &Home) -> usize {
-    std::fs::read_dir(home.path().join(".local/state/ocmcp/trees"))
-        .unwrap()
-        .flatten()
-        .filter(|area| area.file_name().to_string_lossy().starts_with("worktrees"))
-        .map(|area| std::fs::read_dir(area.path()).unwrap().count())
-        .sum()
-}
-
 on_both_hosts! {
     fn tasks_run_side_by_side_from_the_uncommitted_state(host: &Host) {
         let (mcp, project, gate) = (Mcp::attached(host), Project::new(), Gate::new());
@@ -30,7 +21,7 @@ on_both_hosts! {
 
         let [first, second] = calls.map(|call| call.wait().ok());
         assert_outcome(&first, "VERIFIED_PASS", &["a.txt"]);
-        assert_eq!((project.read("a.txt"), project.read("b.txt"), worktrees(mcp.home())), ("draft".into(), "draft".into(), 0));
+        assert_eq!((project.read("a.txt"), project.read("b.txt"), mcp.home().worktrees()), ("draft".into(), "draft".into(), 0));
         mcp.call("opencode_undo", handle(&second)).ok();
         assert!(!project.exists("b.txt"));
 
@@ -76,7 +67,7 @@ on_both_hosts! {
         assert_outcome(&report, "VERIFIED_PASS", &["a.txt"]);
         let race: Vec<_> = report["race"].as_array().unwrap().iter().map(|racer| (racer["status"].as_str().unwrap(), racer["cost"].as_f64().unwrap() > 0.0)).collect();
         assert_eq!(race, [("VERIFIED_FAIL_AFTER_RETRIES", false), ("VERIFIED_PASS", true), ("CANCELLED", true)]);
-        assert_eq!((&report["modelUsed"], project.read("a.txt"), worktrees(mcp.home())), (&json!("scripted/spare"), "right".into(), 0));
+        assert_eq!((&report["modelUsed"], project.read("a.txt"), mcp.home().worktrees()), (&json!("scripted/spare"), "right".into(), 0));
     }
 
     fn after_a_crash_the_worker_is_stopped_and_its_worktree_removed(host: &Host) {
@@ -86,11 +77,13 @@ on_both_hosts! {
         gate.wait_until_reached();
         crashing.kill();
         let mcp = launch.spawn();
-        assert_eq!(worktrees(mcp.home()), 1);
+        assert_eq!(mcp.home().worktrees(), 1);
 
         delegate(&mcp, &Script::saying("Done."), &project, json!({}));
 
-        eventually("the worktree is gone", || worktrees(mcp.home()) == 0);
-        assert_eq!(wait(&mcp, &job).error_code(), "HOST_LOST");
+        eventually("the worktree is gone", || mcp.home().worktrees() == 0);
+        let lost = wait(&mcp, &job);
+        assert_eq!(lost.error_code(), "HOST_LOST");
+        assert_outcome(&go_on(&mcp, &lost.json(), &writing("a.txt", "x")), "COMPLETED_UNVERIFIED", &["a.txt"]);
     }
 }

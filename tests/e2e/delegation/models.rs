@@ -33,6 +33,8 @@ on_both_hosts! {
         let report = delegate(&mcp, &script, &project, json!({ "retriesPerModel": 2 }));
 
         assert_eq!((&report["status"], &report["fallbackAttempts"][0]["reason"], script.requests().len()), (&json!("EXECUTION_ERROR"), &json!("MODEL_ERROR"), 2));
+        let outage = delegate(&mcp, &Script::new([Step::status(503).retry_after(3600).forever()]), &project, json!({}));
+        assert_eq!(outage["code"], "PROVIDER_ERROR");
     }
 
     fn a_vanished_model_is_reported_with_live_alternatives(host: &Host) {

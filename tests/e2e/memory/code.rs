@@ -77,3 +77,26 @@ fn windows_text_is_found_at_the_right_lines_without_its_marks() {
     assert_contains(&found, "\nParcel rules:\n- no glass");
     assert!(!found.contains(['\r', '\u{feff}']), "{found:?}");
 }
+
+#[test]
+fn without_git_a_project_is_the_folder_named_whatever_lies_above_or_below() {
+    let home = Home::new();
+    home.write(".git/HEAD", "ref: refs/heads/main");
+    home.write("app/src/pay.py", "def charge(): pass");
+    home.write("app/opencode.json", r#"{ "charge": "quince" }"#);
+    let (mcp, app) = (
+        Launch::new().home(&home).cwd(home.path()).spawn(),
+        json!({ "directory": home.path().join("app") }),
+    );
+
+    mcp.call("index_codebase", with(app.clone(), json!({ "path": "src" }))).ok();
+
+    let found = mcp.call("search_memory", with(app, json!({ "query": "charge" }))).text;
+    assert_contains(&found, "src/pay.py");
+    assert_lacks(found, "quince");
+    assert_eq!(
+        mcp.call("learn_context", json!({ "information": DEPLOYS })).error_code(),
+        "INVALID_ARGUMENT"
+    );
+    mcp.call("learn_context", json!({ "information": DEPLOYS, "scope": "global" })).ok();
+}

@@ -12,11 +12,7 @@ use ignore::{WalkBuilder, overrides::OverrideBuilder};
 use crate::{Error, Result, limits};
 
 /// Patterns as in `.gitignore`, matched without regard to case.
-const SECRETS: &str = ".env .env.* *.env .envrc .dev.vars .npmrc .pypirc .netrc _netrc .pgpass .htpasswd .git-credentials \
-    .dockercfg *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.gpg *.tfstate *.tfstate.* *.tfvars \
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* credentials.json credentials.toml credentials.y*ml *.secret \
-    *.secrets secret.json secret.y*ml secrets.json secrets.toml secrets.y*ml secrets.txt client_secret*.json kubeconfig \
-    .ssh/ .aws/ .gnupg/ .kube/ .docker/";
+const SECRETS: &str = include_str!("../../../secret-files.txt");
 /// Not a pattern, which would also skip folders of source code with this name.
 const SECRET_FILE_NAME: &str = "credentials";
 const GENERATED: &str = ".git .hg/ .svn/ .jj/ .data/ .venv/ node_modules/ __pycache__/ *.lance/ *.lock *-lock.json \
@@ -58,7 +54,7 @@ pub fn walk(root: &Path, own_data: &Path) -> Result<Tree> {
     std::fs::read_dir(root).map_err(|error| Error::path(root, error))?;
     let mut skipped = OverrideBuilder::new(root);
     skipped.case_insensitive(true).expect("it cannot fail");
-    for pattern in SECRETS.split(' ').chain(GENERATED.split(' ')) {
+    for pattern in SECRETS.lines().chain(GENERATED.split(' ')) {
         skipped.add(&format!("!{pattern}")).expect("the patterns are valid");
     }
     let own_data: Option<PathBuf> = own_data.canonicalize().ok();

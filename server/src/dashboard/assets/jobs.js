@@ -35,6 +35,8 @@ export async function showJobs(chosen) {
   /** @type {Job[]} */
   const jobs = await request("jobs");
   const id = chosen ?? (jobs.find((job) => job.status === "input_required") ?? jobs[0])?.jobId;
+  // Otherwise another job's request could take the place of the one being read.
+  if (id && !chosen && !byId("jobs").hidden) history.replaceState(null, "", `#jobs/${id}`);
   show(byId("job-list"), [jobs, id], () => [
     element("h2", {}, "Jobs"),
     jobs.length ? table(jobs, id) : quiet('No jobs yet. Ask your agent to delegate something, or run: ocmcp delegate "TASK"'),
@@ -80,7 +82,7 @@ function details(job) {
     facts([
       ["State", state(job)],
       ["Now", job.retry ? `the provider refused: ${job.retry.message}` : job.activity],
-      ["Project", job.directory],
+      ["Project", element("span", { title: job.directory }, job.directory.split(/[\\/]/).pop())],
       ["Started", new Date(job.createdAt).toLocaleString()],
       ["Out of scope", report?.unexpectedFiles.join(", ")],
     ]),

@@ -33,7 +33,7 @@ export async function showMemory() {
   const { stats, notes } = overview;
   show(byId("overview"), overview, () => [
     tile("Notes by category", bars(Object.entries(stats.by_category))),
-    tile("Notes by project", bars(stats.by_project.map(({ name, notes }) => [name, notes]))),
+    tile("Notes by project", bars(stats.by_project.map(({ name, notes }) => [name || "global", notes]))),
     tile("Health", health(overview)),
   ]);
   const passages = found?.hits ?? notes;
@@ -69,10 +69,10 @@ const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} KB` : `${(byte
 /** @type {(overview: Overview) => HTMLElement} */
 const health = ({ project, embedder, stats, code }) =>
   facts([
-    ["Notes", stats.notes.toLocaleString() + (stats.bytes ? `, ${size(stats.bytes)}` : "")],
+    ["Notes", stats.notes.toLocaleString() + (stats.bytes ? ` (${size(stats.bytes)})` : "")],
     ["Embedder", embedder],
     ["Without vectors", stats.pending_vectors ? `${stats.pending_vectors} passages` : ""],
-    [`Code of ${project}`, code ? `${code.files.toLocaleString()} files, ${size(code.bytes)}` : "not indexed; run: ocmcp memory index"],
+    [`Files of ${project}`, code ? `${code.files.toLocaleString()} (${size(code.bytes)})` : "not indexed; run: ocmcp memory index"],
     ["Stale files", code && String(code.stale_files)],
     ["Store", stats.place],
   ]);
@@ -85,6 +85,6 @@ function passage({ id, place, project, category, text }) {
     await showMemory();
     box.focus();
   };
-  const body = element("div", {}, quiet([category, project, place ?? id].filter(Boolean).join(" · ")), element("p", { className: "prose" }, text));
+  const body = element("div", {}, quiet([category, place ? "" : project || "global", place ?? id].filter(Boolean).join(" · ")), element("p", { className: "prose" }, text));
   return element("article", { className: "passage" }, body, id && button("Forget", forget));
 }

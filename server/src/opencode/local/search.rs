@@ -7,7 +7,7 @@ use std::{
 
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
-use ignore::WalkBuilder;
+use ignore::{WalkBuilder, overrides::OverrideBuilder};
 use serde_json::{Value, json};
 
 use crate::{
@@ -18,6 +18,8 @@ use crate::{
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const MAX_LINE_BYTES: usize = 16 << 20;
 const MAX_PATTERN_BYTES: usize = 10 << 20;
+/// Patterns as in `.gitignore`. A search must not turn up a key that nobody asked for.
+const SECRET_FILES: &str = include_str!("../../../secret-files.txt");
 const SHOWN_LINE_BYTES: usize = 300;
 const DECLARING_WORDS: &str = "class|const|def|enum|fn|fun|func|function|interface|let|macro_rules!|mod|module|\
                                namespace|object|protocol|record|static|struct|trait|type|val|var";
@@ -48,7 +50,14 @@ fn search(folder: &Path, pattern: &str, args: &Value) -> Result<Value> {
         .binary_detection(BinaryDetection::quit(0))
         .heap_limit(Some(MAX_LINE_BYTES))
         .build();
+    let mut secret_files = OverrideBuilder::new(folder);
+    let skipped = SECRET_FILES
+        .lines()
+        .try_fold(secret_files.case_insensitive(true).expect("it cannot fail"), |all, name| {
+            all.add(&format!("!{name}"))
+        });
     let files = WalkBuilder::new(folder)
+        .overrides(skipped.and_then(|all| all.build()).expect("valid patterns"))
         .hidden(false)
         .require_git(false)
         .filter_entry(|entry| entry.file_name() != ".git")

@@ -21,6 +21,7 @@ use super::{
     events::Heard,
     input::Input,
     records::{Failure, Retry, Session},
+    rules::SUBAGENT_TOOLS,
 };
 use crate::error::{Code, Error, Result};
 
@@ -29,7 +30,7 @@ pub const TIME_TO_START: Duration = Duration::from_secs(20);
 /// It also reports idle just before it stores a failed step.
 const TIME_TO_SETTLE: Duration = Duration::from_millis(1500);
 /// How long an attached host may be out of reach before its turns count as lost.
-const TIME_TO_RETURN: Duration = Duration::from_secs(15);
+pub const TIME_TO_RETURN: Duration = Duration::from_secs(15);
 const MAX_LIVE_TEXT: usize = 1 << 20;
 
 pub struct Turn {
@@ -249,7 +250,24 @@ impl Turn {
         {
             self.site.stop_session(&self.session).await?;
         }
-        Ok(self.ending(end, stored))
+        self.with_subagents(self.ending(end, stored), stored).await
+    }
+
+    /// Neither host counts a subagent's usage in its parent's.
+    async fn with_subagents(&self, mut ending: Ending, stored: &Stored) -> Result<Ending> {
+        if ending.work.tools.iter().any(|call| SUBAGENT_TOOLS.contains(&call.name.as_str())) {
+            for child in self
+                .site
+                .descendant_sessions(&self.session)
+                .await?
+                .iter()
+                .filter(|child| stored.spans(child.created))
+            {
+                ending.work.tokens += child.tokens;
+                ending.work.cost += child.cost;
+            }
+        }
+        Ok(ending)
     }
 
     fn broken_off(&self, stored: &Stored) -> Error {
@@ -288,12 +306,39 @@ impl Turn {
             }
         };
         _ = tokio::time::timeout(TIME_TO_START, started).await;
-        match self.site.stop_session(&self.session).await.and(self.read().await) {
-            Ok(stored) if stored.verdict() == Verdict::Ended(End::Completed) => {
-                self.ending(End::Completed, &stored)
+        let first_try = Instant::now();
+        loop {
+            match self.abort().await {
+                Ok(ending) => return ending,
+                // The worker goes on for as long as an attached host does.
+                Err(_)
+                    if !self.site.connection.has_exited()
+                        && first_try.elapsed() < TIME_TO_RETURN =>
+                {
+                    tokio::time::sleep(TIME_TO_SETTLE / 10).await
+                }
+                Err(error) => {
+                    return self.lost(&format!(
+                        "The turn could not be stopped, and may go on. {}",
+                        error.message
+                    ));
+                }
             }
-            Ok(stored) => self.ending(End::Cancelled, &stored),
-            Err(error) => self.lost(&format!("The turn could not be stopped. {}", error.message)),
         }
+    }
+
+    async fn abort(&self) -> Result<Ending> {
+        let mut stored = self.read().await?;
+        // What runs after a newer prompt is someone else's.
+        if !stored.has_newer_prompt {
+            self.site.stop_session(&self.session).await?;
+            stored = self.read().await?;
+        }
+        let was_completed = stored.verdict() == Verdict::Ended(End::Completed);
+        self.with_subagents(
+            self.ending(if was_completed { End::Completed } else { End::Cancelled }, &stored),
+            &stored,
+        )
+        .await
     }
 }

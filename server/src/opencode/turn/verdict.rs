@@ -41,7 +41,9 @@ pub(super) struct Stored {
     steps: Vec<Message>,
     /// What 2.x writes after a turn.
     marker: Option<Message>,
-    has_newer_prompt: bool,
+    pub has_newer_prompt: bool,
+    /// From the prompt to the next one, in epoch milliseconds.
+    time: std::ops::Range<i64>,
 }
 
 impl Stored {
@@ -49,7 +51,7 @@ impl Stored {
     pub fn new(messages: Vec<Message>) -> Self {
         let mut messages = messages.into_iter();
         let Some(prompt) = messages.next() else { return Self::default() };
-        let mut turn = Self { has_prompt: true, ..Self::default() };
+        let mut turn = Self { has_prompt: true, time: prompt.created..i64::MAX, ..Self::default() };
         let mut prompts = vec![prompt.id];
         let mut just_compacted = false;
         for message in messages {
@@ -58,15 +60,12 @@ impl Stored {
             let is_repeat = just_compacted && !turn.steps.last().is_some_and(is_answer);
             just_compacted = message.role == "compaction" && message.parent_id.is_some();
             match message.role.as_str() {
-                "assistant" if is_ours => turn.steps.push(message),
-                "user" if !is_repeat => {
-                    turn.has_newer_prompt = true;
+                "assistant" if is_ours && turn.marker.is_none() => turn.steps.push(message),
+                "user" if !is_repeat || turn.marker.is_some() => {
+                    (turn.has_newer_prompt, turn.time.end) = (true, message.created);
                     break;
                 }
-                "idle" => {
-                    turn.marker = Some(message);
-                    break;
-                }
+                "idle" => turn.marker = turn.marker.or(Some(message)),
                 _ => prompts.push(message.id),
             }
         }
@@ -75,6 +74,10 @@ impl Stored {
 
     pub fn is_empty(&self) -> bool {
         !self.has_prompt
+    }
+
+    pub fn spans(&self, time: i64) -> bool {
+        self.time.contains(&time)
     }
 
     pub fn has_steps(&self) -> bool {

@@ -1,0 +1,140 @@
+//! Fits rules to a directory and a dialect, and gives them to sessions.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{
+    Dialect, Site,
+    records::Agent,
+    rules::{Action, Rule, confined, decide, edits_within, no_subagents, repeated, rule, stance},
+};
+use crate::{
+    error::{Code, Result},
+    spec::routes,
+};
+
+impl Site {
+    /// A file's path as the host matches it against patterns.
+    async fn as_in_rules(&self, path: &Path) -> Result<String> {
+        let paths = self.call(routes::DirectoryPaths).await?;
+        let relative =
+            path.strip_prefix(paths["root"].as_str().unwrap_or_default()).unwrap_or(path);
+        Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// Whether the agent may read the file without asking.
+    pub async fn lets_read(&self, agent: &Agent, path: &Path) -> Result<bool> {
+        Ok(decide(&agent.rules, "read", &self.as_in_rules(path).await?) == Action::Allow)
+    }
+
+    /// Rules under which the edit tools ask before they leave the project.
+    pub async fn asking_outside(&self, agent: &Agent) -> Result<Vec<Rule>> {
+        self.project_rules(agent, Action::Ask).await
+    }
+
+    /// Rules under which the edit tools keep to these paths of the project or, given none, to the project.
+    pub async fn keeping_to(&self, agent: &Agent, entries: &[String]) -> Result<Vec<Rule>> {
+        let mut paths = Vec::new();
+        for entry in entries {
+            paths.push(self.as_in_rules(&Path::new(self.directory()).join(entry)).await?);
+        }
+        let rules = if paths.is_empty() {
+            self.project_rules(agent, Action::Deny).await?
+        } else {
+            edits_within(agent, &paths, Action::Deny)
+        };
+        Ok(if denies_edits(&rules) { [rules, no_subagents().into()].concat() } else { rules })
+    }
+
+    /// To the hosts, all of a repository is inside, also when the project is a folder of it.
+    async fn project_rules(&self, agent: &Agent, elsewhere: Action) -> Result<Vec<Rule>> {
+        let paths = self.call(routes::DirectoryPaths).await?;
+        let is_whole = [self.directory(), "/"].iter().any(|folder| paths["repository"] == *folder);
+        Ok(match (stance(agent, "edit").0, self.dialect()) {
+            _ if is_whole => confined(agent),
+            (Action::Deny, _) => confined(agent),
+            (_, Dialect::V1) => edits_within(
+                agent,
+                &[self.as_in_rules(Path::new(self.directory())).await?],
+                elsewhere,
+            ),
+            (_, Dialect::V2) => {
+                let denied = stance(agent, "edit")
+                    .1
+                    .into_iter()
+                    .filter(|own| own.action == Action::Deny && elsewhere != Action::Deny);
+                confined(agent)
+                    .into_iter()
+                    .chain([rule("edit", "../*", elsewhere)])
+                    .chain(denied)
+                    .collect()
+            }
+        })
+    }
+
+    /// Makes `rules` the only ones that count for an existing session.
+    pub async fn replace_rules(
+        &self,
+        session_id: &str,
+        agent: &Agent,
+        rules: &[Rule],
+    ) -> Result<()> {
+        let current: Vec<Rule> = self.fetch(routes::SessionRules { session_id }).await?;
+        if current == rules {
+            return Ok(());
+        }
+        let mut wanted = rules.to_vec();
+        // 1.x only appends, so the agent's rules come first to undo the old ones. Subagents still get every denial.
+        if self.dialect() == Dialect::V1 {
+            wanted = [agent.rules.clone(), wanted].concat();
+            wanted.extend(denies_edits(&current).then(no_subagents).into_iter().flatten());
+        }
+        if self.dialect() == Dialect::V2 || !current.ends_with(&wanted) {
+            self.call(routes::SessionWriteRules { session_id, rules: json!(wanted) }).await?;
+        }
+        Ok(())
+    }
+
+    /// A session's rules repeat one agent's, and must not lift those of the next.
+    pub async fn fit_rules_to(&self, session_id: &str, old: &Agent, new: &Agent) -> Result<()> {
+        let current: Vec<Rule> = self.fetch(routes::SessionRules { session_id }).await?;
+        let (old_rules, new_rules) =
+            (self.asking_outside(old).await?, self.asking_outside(new).await?);
+        let lifts = |rule: &Rule| rule.action > decide(&new.rules, &rule.permission, &rule.pattern);
+        // Only a delegation denies every tool, or subagents.
+        if current.iter().any(|rule| {
+            ["*", "task"].contains(&rule.permission.as_str()) && rule.action == Action::Deny
+        }) {
+            let why = format!(
+                "This session's rules were made for the agent `{}`, and would lift restrictions of `{}`.",
+                old.name, new.name
+            );
+            return if current.iter().any(lifts) {
+                Err(Code::Conflict.error(why).next("Leave `agent` out, or start a new session."))
+            } else {
+                Ok(())
+            };
+        }
+        if current.ends_with(&old_rules) && old_rules != new_rules {
+            let before = match self.dialect() {
+                Dialect::V1 => repeated(new, "edit"),
+                Dialect::V2 => current[..current.len() - old_rules.len()].into(),
+            };
+            self.call(routes::SessionWriteRules {
+                session_id,
+                rules: json!([before, new_rules].concat()),
+            })
+            .await?;
+        }
+        Ok(())
+    }
+}
+
+fn denies_edits(rules: &[Rule]) -> bool {
+    rules.iter().any(|rule| {
+        ["*", "edit"].contains(&rule.permission.as_str())
+            && rule.pattern == "*"
+            && rule.action == Action::Deny
+    })
+}
