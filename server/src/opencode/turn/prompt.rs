@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     error::Result,
     opencode::{
-        Site,
+        Dialect, Site,
         records::{ModelChoice, Session},
     },
     spec::routes,
@@ -69,7 +69,9 @@ impl Prompt {
         no_reply: bool,
     ) -> Result<()> {
         // On 1.x, an abort that meets the loading of a directory's providers breaks that directory.
-        site.call(routes::ModelList).await?;
+        if site.dialect() == Dialect::V1 {
+            site.call(routes::ModelList).await?;
+        }
         let (model, agent) = (
             self.model.as_ref().or(session.model.as_ref()),
             self.agent.as_ref().or(session.agent.as_ref()),
