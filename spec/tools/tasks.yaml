@@ -49,7 +49,7 @@ opencode_check:
   with: [jobId?, sessionId?, directory]
   params:
     messageId: { type: string, description: "With sessionId, the prompt whose turn is meant." }
-    detailed: { type: boolean, default: false, description: "Also give the tool calls, and a delegation's diff." }
+    detailed: { type: boolean, default: false, description: "Also give the tool calls, the to-do list, and a delegation's diff." }
   handler: true
 
 opencode_wait:

@@ -94,7 +94,7 @@ on_both_hosts! {
         let jobs = mcp.call("opencode_job_list", json!({})).ok()["jobs"].as_array().unwrap().clone();
 
         for (number, script) in scripts.iter().enumerate() {
-            let recorded: Vec<Value> = jobs.iter().filter(|job| job["title"] == number.to_string()).map(|job| wait(&mcp, job).json()).collect();
+            let recorded: Vec<Value> = jobs.iter().filter(|job| job["title"] == json!(number.to_string())).map(|job| wait(&mcp, job).json()).collect();
             match &recorded[..] {
                 [job] if job["status"] == "completed" => assert_eq!((&job["text"], project.read(&format!("{number}.log"))), (&json!(number.to_string()), "ran\n".into())),
                 [job] => assert_eq!((&job["error"]["code"], script.requests().len()), (&json!("TURN_INCOMPLETE"), 0), "{job}"),

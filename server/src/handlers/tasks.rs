@@ -128,6 +128,16 @@ async fn opencode_check(call: &Call, args: args::OpencodeCheck) -> Result<Reply>
     let mut view = job.view();
     if args.detailed {
         view["tools"] = json!(job.work.tools);
+        if let Some(session_id) = &job.session_id {
+            // The job can be read without its host; its to-do list cannot.
+            let todos = async {
+                call.site(None, Some(session_id))
+                    .await?
+                    .call(routes::SessionTodo { session_id })
+                    .await
+            };
+            view["todos"] = json!(todos.await.ok());
+        }
         view["diff"] = json!(call.app.jobs().await?.diff(&id)?);
     }
     Ok(Reply::about(&job, view))

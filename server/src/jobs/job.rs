@@ -153,6 +153,10 @@ impl Job {
                 some(self.has_ended(), self.report.clone().unwrap_or_else(|| self.result())),
             ),
             ("sessionId", json!(self.session_id)),
+            (
+                "session",
+                json!(self.session_id.as_ref().map(|id| json!({ "id": id, "title": self.title }))),
+            ),
             ("messageId", json!(self.message_id)),
             ("directory", json!(self.directory)),
             ("createdAt", json!(self.created_at)),

@@ -59,6 +59,9 @@ pub enum Decision {
     Reject,
 }
 
+/// A list for each question, in order.
+type Answers = Vec<Vec<String>>;
+
 /// An answer as callers give it.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
@@ -66,8 +69,7 @@ pub struct Response {
     pub id: String,
     pub reply: Option<Decision>,
     pub reject: bool,
-    /// A list for each question, in order.
-    pub answers: Option<Vec<Vec<String>>>,
+    pub answers: Option<Answers>,
     /// The same by each question's key.
     pub values: Option<Map<String, Value>>,
     /// With a rejection: what the model should do instead.
@@ -120,7 +122,7 @@ impl Response {
     fn by_position_and_key(
         &self,
         questions: &[Question],
-    ) -> Result<(Vec<Vec<String>>, Map<String, Value>)> {
+    ) -> Result<(Answers, Map<String, Value>)> {
         let answers = match (&self.answers, &self.values) {
             (Some(answers), None) if answers.len() == questions.len() => answers.clone(),
             (None, Some(values))

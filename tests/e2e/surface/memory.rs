@@ -30,6 +30,9 @@ pub const CASES: &[Case] = &[
         assert_contains(s.text("search_memory", json!({ "query": "Project" })), "README.md");
     }),
     ("configure_context7", |s| {
-        assert_eq!(s.call("configure_context7", json!({ "enable": false, "threshold": 0.5 })).ok()["threshold"], 0.5)
+        assert_eq!(
+            s.call("configure_context7", json!({ "enable": false, "threshold": 0.5 })).ok()["threshold"],
+            0.5
+        )
     }),
 ];
