@@ -119,10 +119,7 @@ impl Response {
         }
     }
 
-    fn by_position_and_key(
-        &self,
-        questions: &[Question],
-    ) -> Result<(Answers, Map<String, Value>)> {
+    fn by_position_and_key(&self, questions: &[Question]) -> Result<(Answers, Map<String, Value>)> {
         let answers = match (&self.answers, &self.values) {
             (Some(answers), None) if answers.len() == questions.len() => answers.clone(),
             (None, Some(values))
