@@ -87,6 +87,6 @@ fn without_source_locations(message: &str) -> String {
 }
 
 /// The innermost cause, since an HTTP client's outer messages only repeat the URL.
-pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+pub fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -21,7 +21,7 @@ mod stats;
 
 pub use code::{IndexProgress, Indexing, Phase};
 pub use embed::{EmbedderStatus, Ollama, OllamaModel, OllamaStatus};
-pub use error::{Error, Result};
+pub use error::{Error, Result, root_cause};
 pub use memory::Memory;
 pub use notes::{CloseNote, Imported, Learned, NewNote, Note, Scope};
 pub use project::Project;

@@ -137,11 +137,10 @@ impl Memory {
     }
 
     pub(crate) async fn connect(&self, place: &str) -> Result<Database> {
-        let options = match place.split_once("://") {
-            None => &[][..],
-            Some(("s3", _)) if cfg!(feature = "s3") => &self.settings.store_options,
-            Some(_) => return Err(Error::UnsupportedStore(place.to_owned())),
-        };
-        Database::connect(place, options).await.map_err(|error| Error::store(place, error))
+        let scheme = place.split_once("://").map(|(scheme, _)| scheme);
+        if scheme.is_some_and(|scheme| scheme != "s3" || !cfg!(feature = "s3")) {
+            return Err(Error::UnsupportedStore(place.to_owned()));
+        }
+        Database::connect(place).await.map_err(|error| Error::store(place, error))
     }
 }

@@ -6,8 +6,6 @@ pub struct Settings {
     pub data_folder: PathBuf,
     /// Another place for the notes: a folder or an `s3://` URL.
     pub store: Option<String>,
-    /// Options for an S3 store, such as `endpoint` and `region`. They win over the usual `AWS_*` variables.
-    pub store_options: Vec<(String, String)>,
     pub embedder: EmbedderChoice,
     /// A folder with `model.onnx` and `tokenizer.json`. With it, nothing is downloaded.
     pub model_folder: Option<PathBuf>,
@@ -31,7 +29,6 @@ impl Settings {
         Self {
             data_folder: data_folder.into(),
             store: None,
-            store_options: Vec::new(),
             embedder: EmbedderChoice::default(),
             model_folder: None,
             hf_endpoint: "https://huggingface.co".to_owned(),

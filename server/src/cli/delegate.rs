@@ -83,10 +83,7 @@ pub async fn delegate(app: &Arc<App>, options: Delegate) -> Result<ExitCode> {
     }
     // Here --read-only restricts the worker, in place of hiding the tool.
     let call = Call::new(app, &Arc::default());
-    let tool = crate::spec::TOOLS
-        .iter()
-        .find(|tool| tool.name == "opencode_delegate")
-        .expect("it has a spec");
+    let tool = crate::tools::find("opencode_delegate").expect("it has a spec");
     Ok(finish(with_progress(&call, crate::tools::run(&call, tool, args)).await))
 }
 

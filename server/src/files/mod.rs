@@ -4,8 +4,9 @@ mod change;
 mod lines;
 
 pub use change::Change;
-use jsonc_parser::ParseOptions;
+use jsonc_parser::{ParseOptions, cst::CstInputValue};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// The cause, for a file that is left alone.
 pub type Edited<T = String> = std::result::Result<T, String>;
@@ -28,4 +29,18 @@ pub const JSONC: ParseOptions = ParseOptions {
 pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     jsonc_parser::parse_to_serde_value(&lines::plain(text), &JSONC)
         .map_err(|error| error.to_string())
+}
+
+/// A value as an edit of a JSON file takes it.
+pub fn cst_value(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(truth) => CstInputValue::Bool(*truth),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(cst_value).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, field)| (key.clone(), cst_value(field))).collect(),
+        ),
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     prelude::*,
-    waiting::{after_wait, wait_for},
+    waiting::{after_wait, seconds_left, wait_for},
 };
 use crate::{
     delegation::{
@@ -80,8 +80,7 @@ async fn opencode_delegate(call: &Call, args: args::OpencodeDelegate) -> Result<
     if call.takes_tasks {
         return Ok(Reply::Task(delegator.jobs.get(&id).await?.into()));
     }
-    let job =
-        wait_for(call, id, (args.timeout_seconds - begun.elapsed().as_secs_f64()).max(0.0)).await?;
+    let job = wait_for(call, id, seconds_left(args.timeout_seconds, begun)).await?;
     Ok(job.report.clone().map_or_else(|| Reply::about(&job, after_wait(&job)), Reply::Json))
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     prelude::*,
-    tasks::{answer_to, prompt, start, submitted},
+    tasks::{answer_to, prompt, submit},
     waiting::{after_wait, wait_for},
 };
 use crate::{
@@ -28,7 +28,7 @@ async fn opencode_message_send(call: &Call, args: args::OpencodeMessageSend) -> 
     }
     let task = Task { session: Some(session), title: None, worker, prompt };
     if args.no_reply {
-        return in_background(call, directory, task).await;
+        return Ok(Reply::from(&submit(call, directory, task).await?));
     }
     answer_to(call, directory, task, args.timeout_seconds).await
 }
@@ -41,11 +41,7 @@ async fn opencode_message_send_async(
     let prompt = prompt(args.text, None, args.format);
     let task =
         Task { session: Some(&args.session_id), title: None, worker: args.model.worker(), prompt };
-    in_background(call, args.directory.as_deref(), task).await
-}
-
-async fn in_background(call: &Call, directory: Option<&str>, task: Task<'_>) -> Result<Reply> {
-    Ok(Reply::from(&submitted(call, start(call, directory, task).await?).await?))
+    Ok(Reply::from(&submit(call, args.directory.as_deref(), task).await?))
 }
 
 #[handler]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     prelude::*,
-    waiting::{Until, after_wait, job_meant, wait_for, wait_for_several},
+    waiting::{Until, after_wait, job_meant, seconds_left, wait_for, wait_for_several},
 };
 use crate::{
     jobs::{
@@ -33,14 +33,15 @@ pub fn prompt(text: String, system: Option<String>, format: Option<Value>) -> Pr
 }
 
 /// Returns the job's id.
-pub async fn start(call: &Call, directory: Option<&str>, task: Task<'_>) -> Result<String> {
+async fn start(call: &Call, directory: Option<&str>, task: Task<'_>) -> Result<String> {
     call.progress.send_replace("reaching OpenCode".into());
     let (site, jobs) = tokio::try_join!(call.site(directory, task.session), call.app.jobs())?;
     jobs.start_task(site, &call.app.settings, task).await
 }
 
 /// The job once the host has its prompt, or once it is queued.
-pub async fn submitted(call: &Call, id: String) -> Result<Job> {
+pub async fn submit(call: &Call, directory: Option<&str>, task: Task<'_>) -> Result<Job> {
+    let id = start(call, directory, task).await?;
     let is_on_its_way =
         |jobs: &[Job]| jobs[0].status != Status::Accepted || jobs[0].queued_behind.is_some();
     Ok(call.app.jobs().await?.wait(&[id], TIME_TO_SUBMIT, is_on_its_way).await?.remove(0))
@@ -55,7 +56,7 @@ pub async fn start_and_wait(
 ) -> Result<Job> {
     let begun = std::time::Instant::now();
     let id = start(call, directory, task).await?;
-    wait_for(call, id, (seconds - begun.elapsed().as_secs_f64()).max(0.0)).await
+    wait_for(call, id, seconds_left(seconds, begun)).await
 }
 
 pub async fn answer_to(
@@ -79,9 +80,7 @@ async fn opencode_run(call: &Call, args: args::OpencodeRun) -> Result<Reply> {
         prompt: prompt(args.prompt, None, args.format),
     };
     if call.takes_tasks {
-        return Ok(Reply::Task(
-            submitted(call, start(call, args.directory.as_deref(), task).await?).await?.into(),
-        ));
+        return Ok(Reply::Task(submit(call, args.directory.as_deref(), task).await?.into()));
     }
     answer_to(call, args.directory.as_deref(), task, args.max_duration_seconds).await
 }
@@ -95,7 +94,7 @@ async fn opencode_fire(call: &Call, args: args::OpencodeFire) -> Result<Reply> {
         worker: args.model.worker(),
         prompt: prompt(args.prompt, None, args.format),
     };
-    Ok(Reply::from(&submitted(call, start(call, args.directory.as_deref(), task).await?).await?))
+    Ok(Reply::from(&submit(call, args.directory.as_deref(), task).await?))
 }
 
 #[handler]

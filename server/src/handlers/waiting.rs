@@ -65,6 +65,10 @@ pub async fn wait_for(call: &Call, id: String, seconds: f64) -> Result<Job> {
     Ok(wait_for_several(call, &[id], Until::First, seconds).await?.remove(0))
 }
 
+pub fn seconds_left(seconds: f64, begun: std::time::Instant) -> f64 {
+    (seconds - begun.elapsed().as_secs_f64()).max(0.0)
+}
+
 /// The job as a wait leaves it.
 pub fn after_wait(job: &Job) -> Value {
     let mut view = job.view();

@@ -2,7 +2,12 @@
 
 use std::{sync::Arc, time::Instant};
 
-use super::{delegation::notes_for, prelude::*, waiting::wait_for, workspaces::open_workspace};
+use super::{
+    delegation::notes_for,
+    prelude::*,
+    waiting::{seconds_left, wait_for},
+    workspaces::open_workspace,
+};
 use crate::{
     delegation::{
         Brief, Policy,
@@ -52,8 +57,7 @@ async fn see_through(
     let unlimited = Policy { timeout_ms: usize::MAX, idle_timeout_ms: usize::MAX, ..brief.policy };
     let id = delegator.start(site, Brief { unattended: true, policy: unlimited, ..brief }).await?;
     let _stop_when_dropped = delegator.jobs.cancel_on_drop(&id);
-    let job =
-        wait_for(call, id.clone(), (seconds - begun.elapsed().as_secs_f64()).max(0.0)).await?;
+    let job = wait_for(call, id.clone(), seconds_left(seconds, begun)).await?;
     if job.has_ended() {
         return Ok((job, false));
     }

@@ -1,10 +1,10 @@
 //! Our entry in a config that is JSON, with or without comments.
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Value, json};
 
 use super::{Edited, IS_REMOTE, NAME, Start};
-use crate::files::JSONC;
+use crate::files::{JSONC, cst_value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -96,19 +96,12 @@ fn object(parent: &CstObject, key: &str) -> Edited<CstObject> {
 /// Leaves an equal value as the user wrote it.
 fn set(parent: &CstObject, key: &str, wanted: Value) -> Edited<()> {
     let Some(property) = only(parent, key)? else {
-        parent.append(key, input(&wanted));
+        parent.append(key, cst_value(&wanted));
         return Ok(());
     };
     let written = property.value().map(|value| value.to_string()).unwrap_or_default();
     if !jsonc_parser::parse_to_serde_value(&written, &JSONC).is_ok_and(|now: Value| now == wanted) {
-        property.set_value(input(&wanted));
+        property.set_value(cst_value(&wanted));
     }
     Ok(())
-}
-
-fn input(text_or_list: &Value) -> CstInputValue {
-    match text_or_list {
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        text => CstInputValue::String(text.as_str().expect("text").into()),
-    }
 }

@@ -138,8 +138,7 @@ impl Jobs {
                 ids.iter().map(|id| self.peek(id)).collect::<Result<_>>()?;
             Ok((jobs, heard.iter().all(|heard| *heard)))
         };
-        self.watch(limit, look, |jobs| jobs.iter().all(|job| !job.is_stale) && is_enough(jobs))
-            .await
+        self.watch(limit, look, is_enough).await
     }
 
     /// Every unfinished job, once `is_enough` accepts them or the time is up.
@@ -157,8 +156,7 @@ impl Jobs {
                 false,
             ))
         };
-        self.watch(limit, look, |jobs| jobs.iter().all(|job| !job.is_stale) && is_enough(jobs))
-            .await
+        self.watch(limit, look, is_enough).await
     }
 
     async fn watch(
@@ -172,7 +170,7 @@ impl Jobs {
         loop {
             let (jobs, all_heard) = look()?;
             let left = limit.saturating_sub(start.elapsed());
-            if left.is_zero() || is_enough(&jobs) {
+            if left.is_zero() || (jobs.iter().all(|job| !job.is_stale) && is_enough(&jobs)) {
                 return Ok(jobs);
             }
             _ = tokio::time::timeout(

@@ -184,10 +184,6 @@ fn failure(what: &str) -> Error {
 }
 
 fn unreachable(error: reqwest::Error) -> Error {
-    let error = error.without_url();
-    let mut cause: &dyn std::error::Error = &error;
-    while let Some(deeper) = cause.source() {
-        cause = deeper;
-    }
+    let cause = ocmcp_memory::root_cause(&error.without_url());
     failure(&format!("cannot be reached: {cause}")).next("Check the network and CONTEXT7_API_URL.")
 }

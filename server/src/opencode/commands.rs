@@ -73,10 +73,6 @@ impl Site {
         Ok(())
     }
 
-    async fn is_busy(&self, session_id: &str) -> Result<bool> {
-        Ok(self.busy_sessions().await?.iter().any(|busy| busy.id == session_id))
-    }
-
     async fn require_command(&self, name: &str) -> Result<()> {
         let commands = self.call(routes::CommandList).await?;
         let names: Vec<String> =

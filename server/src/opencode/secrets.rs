@@ -100,8 +100,8 @@ pub fn remember(value: &Value) {
         let last_word = whole.rsplit([' ', '=']).next().unwrap_or_default();
         for secret in [whole, last_word] {
             if secret.len() >= SHORTEST_REMEMBERED
-                && !is_path(secret)
                 && !seen.iter().any(|known| known == secret)
+                && !is_path(secret)
             {
                 if seen.len() == MOST_REMEMBERED {
                     seen.pop_front();

@@ -81,6 +81,10 @@ impl Site {
         self.fetch(routes::SessionBusy).await
     }
 
+    pub(super) async fn is_busy(&self, session_id: &str) -> Result<bool> {
+        Ok(self.busy_sessions().await?.iter().any(|busy| busy.id == session_id))
+    }
+
     /// The messages from the newest one that `is_start` accepts; none if there is no such message.
     pub async fn messages_from(
         &self,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub use call::{Call, Person, Reply, Running};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-pub use surface::Surface;
+pub use surface::{Surface, find};
 
 use crate::{
     error::{Code, Result},

@@ -104,7 +104,7 @@ impl Surface {
     }
 }
 
-fn find(name: &str) -> Option<&'static Tool> {
+pub fn find(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.name == name)
 }
 

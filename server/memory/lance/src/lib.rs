@@ -31,11 +31,9 @@ pub enum Error {
 pub struct Database(lancedb::Connection);
 
 impl Database {
-    /// `options` go to the object store, for example `endpoint` or `region`.
-    pub fn connect<'a>(uri: &'a str, options: &'a [(String, String)]) -> Pending<'a, Self> {
+    pub fn connect(uri: &str) -> Pending<'_, Self> {
         let session = lancedb::Session::new(CACHE_BYTES, CACHE_BYTES, Default::default());
-        let connect =
-            lancedb::connect(uri).storage_options(options.to_vec()).session(session.into());
+        let connect = lancedb::connect(uri).session(session.into());
         async move { Ok(Self(connect.execute().await?)) }.boxed()
     }
 

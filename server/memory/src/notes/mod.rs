@@ -62,11 +62,6 @@ impl Memory {
         Ok(note)
     }
 
-    /// The whole of a note that `project` sees or, with `None`, of any note.
-    pub async fn note(&self, project: Option<&Project>, id: &str) -> Result<Note> {
-        Ok(find(self.note_store(project).await?, project, id).await?.0)
-    }
-
     /// The notes that `project` sees or, with `None`, all notes. The newest come first.
     pub async fn notes(&self, project: Option<&Project>) -> Result<Vec<Note>> {
         let (notes, seer) = (self.note_store(project).await?, project.cloned());

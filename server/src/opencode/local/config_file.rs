@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
 
 use crate::{
     error::{Code, Result},
-    files::{self, Change, Edited},
+    files::{self, Change, Edited, cst_value},
     opencode::secrets::mask,
 };
 
@@ -80,21 +80,8 @@ fn apply(object: &CstObject, changes: &Map<String, Value>, is_permission: bool) 
                 apply(&target, inner, is_permission);
             }
             (Value::Null, field) => field.into_iter().for_each(|field| field.remove()),
-            (_, Some(field)) => field.set_value(input(change)),
-            (_, None) => drop(object.append(key, input(change))),
+            (_, Some(field)) => field.set_value(cst_value(change)),
+            (_, None) => drop(object.append(key, cst_value(change))),
         }
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(truth) => CstInputValue::Bool(*truth),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields.iter().map(|(key, field)| (key.clone(), input(field))).collect(),
-        ),
     }
 }

@@ -244,10 +244,7 @@ impl Turn {
     /// A turn that went wrong can leave requests and its own prompt behind.
     async fn conclude(&self, end: End, stored: &Stored) -> Result<Ending> {
         let left_something = stored.is_empty() || !self.live.inputs.is_empty();
-        if end != End::Completed
-            && left_something
-            && self.site.busy_sessions().await?.iter().all(|busy| busy.id != self.session)
-        {
+        if end != End::Completed && left_something && !self.site.is_busy(&self.session).await? {
             self.site.stop_session(&self.session).await?;
         }
         self.with_subagents(self.ending(end, stored), stored).await
@@ -276,8 +273,7 @@ impl Turn {
             None if stored.is_empty() => Code::TurnIncomplete
                 .error("The prompt never reached the model.")
                 .next("Send it again."),
-            None => Code::HostLost
-                .error("The turn was broken off, as when OpenCode is stopped in the middle of it."),
+            None => verdict::broken_off(),
         }
     }
 

@@ -126,9 +126,7 @@ impl Stored {
             (Some(failure), ..) if failure.kind == "MessageAbortedError" => End::Cancelled,
             (_, Some(call), _) => End::Failed(refusal(call)),
             // 2.x marks an interruption that someone asked for; this one has no marker.
-            (Some(_), ..) => End::Failed(Code::HostLost.error(
-                "The turn was broken off, as when OpenCode is stopped in the middle of it.",
-            )),
+            (Some(_), ..) => End::Failed(broken_off()),
             _ if is_answer(last) => End::Completed,
             (.., Some("length")) => {
                 incomplete("The answer was cut off at the model's output limit.")
@@ -170,6 +168,11 @@ fn is_answer(step: &Message) -> bool {
     step.completed.is_some()
         && step.error.is_none()
         && (step.finish.as_deref() == Some("stop") || step.structured.is_some())
+}
+
+pub(super) fn broken_off() -> Error {
+    Code::HostLost
+        .error("The turn was broken off, as when OpenCode is stopped in the middle of it.")
 }
 
 fn incomplete(why: &str) -> End {
