@@ -128,3 +128,18 @@ fn a_taken_port_is_reported() {
     assert_eq!(result.error_code(), "HOST_START_FAILED");
     assert_contains(result.text, &port);
 }
+
+#[test]
+fn a_task_waits_for_plugins_that_load_slowly() {
+    let project = Project::new();
+    // 2.x gives its plugins 5 s, and then answers 503.
+    let plugin = "await new Promise((done) => setTimeout(done, 7000));\n\
+                  export default { id: 'slow', setup() {} };\n";
+    project.write(".opencode/plugins/slow.js", plugin);
+    let host = Host::start(Dialect::V2);
+    let proxy = Proxy::start(&host);
+    let mcp = Launch::through(&proxy).spawn();
+
+    assert_completed(&run(&mcp, &Script::saying("Loaded."), &project), "Loaded.");
+    assert!(proxy.count("GET", "/api/agent") > 1, "the host never refused");
+}

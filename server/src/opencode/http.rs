@@ -1,6 +1,10 @@
 //! Requests to one host, and its failures as our errors.
 
-use std::{error::Error as _, net::IpAddr, time::Duration};
+use std::{
+    error::Error as _,
+    net::IpAddr,
+    time::{Duration, Instant},
+};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url, header::CONTENT_TYPE};
@@ -13,6 +17,9 @@ use super::{
 use crate::error::{Code, Error, Result, excerpt};
 
 const MAX_ANSWER_BYTES: usize = 64 << 20;
+/// 2.x says this before it acts on a request, so asking again repeats nothing.
+const STILL_LOADING: &str = "plugins did not finish activating";
+const LOADING_PAUSE: Duration = Duration::from_millis(100);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
@@ -122,6 +129,20 @@ impl Transport {
     }
 
     pub async fn send(&self, route: &Http, directory: &str, vars: &Value) -> Result<Answer> {
+        let begun = Instant::now();
+        loop {
+            match self.send_once(route, directory, vars).await {
+                Err(error)
+                    if error.message.ends_with(STILL_LOADING) && begun.elapsed() < self.timeout =>
+                {
+                    tokio::time::sleep(LOADING_PAUSE).await
+                }
+                answer => return answer,
+            }
+        }
+    }
+
+    async fn send_once(&self, route: &Http, directory: &str, vars: &Value) -> Result<Answer> {
         let method = route.method.parse().expect("the generator checked it");
         let mut request = self.request(method, path(route.path, vars)?).timeout(self.timeout);
         if !directory.is_empty() {
