@@ -85,14 +85,12 @@ async fn report_progress(
     let Some(token) = context.meta.get_progress_token() else {
         return std::future::pending().await;
     };
-    let mut count = 0.0;
+    let (mut count, mut told) = (0.0, String::new());
     loop {
-        let told = doing.borrow().clone();
         _ = tokio::time::timeout(HEARTBEAT, doing.wait_for(|now| *now != told)).await.map(drop);
+        told.clone_from(&doing.borrow());
         count += 1.0;
-        let message = Some(doing.borrow().clone())
-            .filter(|message| !message.is_empty())
-            .unwrap_or_else(|| "working".into());
+        let message = if told.is_empty() { "working" } else { &told };
         _ = context
             .peer
             .notify_progress(
