@@ -1,7 +1,7 @@
 //! Requests straight to a host, to arrange or check what `ocmcp` should see.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Client, Method};
@@ -10,22 +10,20 @@ use serde_json::{Value, json};
 use crate::background::RUNTIME;
 use crate::{Dialect, Host, PATIENCE};
 
-static CLIENT: LazyLock<Client> = LazyLock::new(|| {
-    // No pool: its connections would go stale when a host is restarted.
-    let builder = Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE);
-    builder.build().expect("an HTTP client")
-});
-
 /// A host's HTTP API in one directory.
 pub struct Api<'a> {
     host: &'a Host,
     directory: String,
+    client: Client,
 }
 
 impl Host {
     pub fn api(&self, directory: impl AsRef<Path>) -> Api<'_> {
         let directory = directory.as_ref().to_str().expect("a UTF-8 path").to_owned();
-        Api { host: self, directory }
+        // It keeps its connection, as ocmcp does, but not until the host closes it.
+        let client = Client::builder().pool_idle_timeout(Duration::from_secs(2));
+        let client = client.no_proxy().tls_built_in_root_certs(false).timeout(PATIENCE);
+        Api { host: self, directory, client: client.build().expect("an HTTP client") }
     }
 }
 
@@ -35,7 +33,8 @@ impl Api<'_> {
     pub fn send(&self, method: &str, path: &str, body: Option<Value>) -> (u16, Value) {
         let verb = Method::from_bytes(method.as_bytes()).expect("an HTTP method");
         let directory = utf8_percent_encode(&self.directory, NON_ALPHANUMERIC).to_string();
-        let mut request = CLIENT
+        let mut request = self
+            .client
             .request(verb, self.host.url() + path)
             .basic_auth("opencode", Some(self.host.password()))
             .header("x-opencode-directory", directory);

@@ -3,86 +3,70 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use ocmcp_tests::{Dialect, Home, Launch, Project, Script, Step, json, prerequisites};
+use ocmcp_tests::{Home, Host, Launch, Project, json, prerequisites};
 use ocmcp_tree::Store;
 
-use super::{Report, medians, timed};
+use super::{Case, Ways, medians, report, tasks::prompt, timed, trees::git_status};
 
-pub fn edit(dialect: Dialect, report: &mut Report) {
-    report.section(&format!("Delegation on OpenCode {dialect}"));
-    let project = Project::new();
-    let launch = Launch::with_own_host(dialect).cwd(project.path());
-    let prompt = || {
-        Script::new([Step::write("a.txt", &format!("{:?}", Instant::now())), Step::say("Done.")])
-            .prompt()
-    };
-    let delegate = |mcp: &ocmcp_tests::Mcp, isolation: &str| {
-        let report = mcp
-            .call("opencode_delegate", json!({ "brief": prompt(), "isolation": isolation }))
-            .ok();
-        assert_eq!(report["touchedFiles"], json!(["a.txt"]));
-    };
+pub fn edit(host: &Host, project: &Project, files: usize) {
+    let dialect = host.dialect();
+    let ways = Ways::open(Launch::attached(host).cwd(project.path()));
     // Without the flag, 2.x would leave a service running.
-    let run_args =
+    let flags =
         dialect.pick(&["run", "--title", "t"][..], &["run", "--title", "t", "--standalone"]);
-    let opencode = launch.clone().program(prerequisites::opencode(dialect));
-    let by_run =
-        || timed(|| assert!(opencode.run_with_input(run_args, &prompt()).ok().contains("Done.")));
-    let cold = || {
+    let opencode = Launch::with_own_host(dialect)
+        .cwd(project.path())
+        .program(prerequisites::opencode(dialect));
+    let floor = || {
         timed(|| {
-            let mcp = launch.spawn();
-            (delegate(&mcp, "none"), mcp)
+            assert!(opencode.run_with_input(flags, &prompt(1, "Done.")).ok().contains("Done."))
         })
     };
-    let by_shell = || timed(|| launch.run(&["delegate", &prompt()]).ok());
-    let [floor, cold, by_shell] = medians(3, [&by_run, &cold, &by_shell]);
-    let mcp = launch.spawn();
-    let [warm] = medians(15, [&|| timed(|| delegate(&mcp, "none"))]);
-    let [isolated] = medians(7, [&|| timed(|| delegate(&mcp, "worktree"))]);
-    let names = [
-        "A small edit",
-        "The same in a worktree",
-        "The first, starting the host",
-        "`ocmcp delegate`, starting the host",
-    ];
-    for (name, time) in names.into_iter().zip([warm, isolated, cold, by_shell]) {
-        report.compare(name, time, "`opencode run`", floor);
+    for (name, isolation, rounds) in [("A small edit", "none", 7), ("In a worktree", "worktree", 3)]
+    {
+        let arguments = || json!({ "brief": prompt(1, "Done."), "isolation": isolation, "timeoutSeconds": 600 });
+        let case = Case { tool: "opencode_delegate", arguments: &arguments, proof: "canUndo" };
+        ways.compare(
+            &format!("{name}, {files} files, {dialect}"),
+            rounds,
+            ("`opencode run`", &floor),
+            case,
+        );
     }
+    let arguments = || {
+        let report = ways.stdio.call("opencode_delegate", json!({ "brief": prompt(1, "Done.") }));
+        json!({ "jobId": report.ok()["jobId"] })
+    };
+    let case = Case { tool: "opencode_undo", arguments: &arguments, proof: "0.txt" };
+    let name = format!("`opencode_undo`, {files} files, {dialect}");
+    ways.compare(&name, 3, ("`git status`", &|| git_status(project)), case);
 }
 
-pub fn snapshots(report: &mut Report) -> Result<()> {
-    report.section("Both snapshots of a delegation");
-    for files in [5000, 50_000] {
-        let (project, state) = (Project::new(), Home::new());
-        for number in 0..files {
-            project.write(
-                &format!("p{}/m{}/f{number}.rs", number / 500, number / 20),
-                format!("// {number}\n").repeat(100),
-            );
-        }
-        // Git reads again any file written in the same second as its index.
-        std::thread::sleep(std::time::Duration::from_millis(1100));
-        project.git(&["config", "gc.auto", "0"]);
-        project.commit("Many files");
-        let both = |store: &Store| {
-            timed(|| {
-                let before = store.snapshot(project.path()).expect("a snapshot");
-                project.write("README.md", format!("{:?}", Instant::now()));
-                assert_eq!(before.changes().expect("the changes").paths(), ["README.md"]);
-            })
-        };
-        let store = Store::open(state.path())?;
-        let first = both(&store);
-        let anew = || both(&Store::open(state.path()).expect("the store"));
-        let [status, warm, anew] = medians(
-            9,
-            [&|| timed(|| project.git(&["status", "--porcelain"])), &|| both(&store), &anew],
+pub fn snapshots(project: &Project, files: usize) -> Result<()> {
+    let both = |state: &Store| {
+        timed(|| {
+            let before = state.snapshot(project.path()).expect("a snapshot");
+            project.write("README.md", format!("{:?}", Instant::now()));
+            assert_eq!(before.changes().expect("the changes").paths(), ["README.md"]);
+        })
+    };
+    let open = |home: &Home| Store::open(home.path()).expect("a state folder");
+    let home = Home::new();
+    let store = Store::open(home.path())?;
+    let first_ever = || {
+        let home = Home::new();
+        both(&open(&home))
+    };
+    let [status, ours @ ..] = medians(
+        9,
+        [&|| git_status(project), &|| both(&store), &|| both(&open(&home)), &first_ever],
+    );
+    for (when, time) in ["", ", in a new process", ", the first time"].into_iter().zip(ours) {
+        report::compare(
+            &format!("Both snapshots, {files} files{when}"),
+            ("`git status`", status),
+            &[time],
         );
-        for (when, time) in
-            [("", warm), (", in a new process", anew), (", the first time ever", first)]
-        {
-            report.compare(&format!("{files} files{when}"), time, "`git status`", status);
-        }
     }
     Ok(())
 }

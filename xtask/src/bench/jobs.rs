@@ -5,16 +5,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ocmcp_tests::{
-    Dialect, Gate, Host, Launch, Mcp, PATIENCE, Project, Proxy, Script, Step, Value, json,
-};
+use ocmcp_tests::{Gate, Host, Launch, Mcp, PATIENCE, Project, Proxy, Script, Step, Value, json};
 
-use super::{Report, median, medians, timed};
+use super::{Case, Ways, median, medians, report, timed};
 
 const OPEN_WAITS: usize = 100;
 
-pub fn run(host: &Host, report: &mut Report) {
-    report.section(&format!("Jobs on OpenCode {}", host.dialect()));
+pub fn run(host: &Host) {
+    report::section(&format!("Jobs on OpenCode {}", host.dialect()));
     let (mcp, project, ends) = (Mcp::attached(host), Project::new(), ends_of_turns(host));
     let lag = || {
         let script = Script::new([Step::write("a.txt", "x"), Step::say("Done.")]);
@@ -23,7 +21,7 @@ pub fn run(host: &Host, report: &mut Report) {
         Instant::now()
             .saturating_duration_since(ends.recv_timeout(PATIENCE).expect("the turn's last event"))
     };
-    report.figure(
+    report::figure(
         "From the host's last event to our reply",
         format!("{:.1?}", medians(30, [&lag])[0]),
     );
@@ -36,43 +34,42 @@ pub fn run(host: &Host, report: &mut Report) {
     let waits: Vec<_> = (0..OPEN_WAITS)
         .map(|_| mcp.start("opencode_wait", json!({ "jobId": job["jobId"] })))
         .collect();
-    report.compare(&format!("`ping` with {OPEN_WAITS} waits open"), pings(), "none open", quiet);
-    std::thread::sleep(Duration::from_secs(3));
-    report.figure(
-        "Requests to the host in 3 s of that",
-        (proxy.requests().len() - requests).to_string(),
+    report::compare(
+        &format!("`ping` with {OPEN_WAITS} waits open"),
+        ("none open", quiet),
+        &[pings()],
     );
+    std::thread::sleep(Duration::from_secs(3));
+    report::figure("Requests to the host in 3 s of that", proxy.requests().len() - requests);
     gate.open();
     waits.iter().for_each(|wait| drop(wait.wait().ok()));
 }
 
 /// Jobs that are cancelled while queued fill the store without costing the host a turn each.
-pub fn listing(stored: usize, report: &mut Report) {
-    report.section("The job store");
-    let (launch, project, gate) =
-        (Launch::attached(Host::shared(Dialect::V2)), Project::new(), Gate::new());
-    let mcp = launch.spawn();
-    let session = held_job(&mcp, &project, &gate)["sessionId"].clone();
-    let add = |count: usize| {
-        for _ in 0..count {
-            let job =
-                mcp.call("opencode_fire", json!({ "sessionId": session, "prompt": "Later." })).ok();
-            mcp.call("opencode_job_cancel", json!({ "jobId": job["jobId"] })).ok();
+pub fn listing(host: &Host, scales: &[usize]) {
+    report::section("The job store");
+    let (project, gate) = (Project::new(), Gate::new());
+    let fill = |count: usize| {
+        let ways = Ways::open(Launch::attached(host));
+        let session = &held_job(&ways.stdio, &project, &gate)["sessionId"];
+        for _ in 1..count {
+            let queued = json!({ "sessionId": session, "prompt": "Later." });
+            let job = ways.stdio.call("opencode_fire", queued).ok();
+            ways.stdio.call("opencode_job_cancel", json!({ "jobId": job["jobId"] })).ok();
         }
+        ways
     };
-    let list = || {
-        medians(
+    let few = fill(50);
+    let case = Case { tool: "opencode_job_list", arguments: &|| json!({}), proof: "cancelled" };
+    let floor = || case.time(|given| few.stdio.call(case.tool, given).text);
+    few.compare("Listing 50 of 50 jobs", 30, ("50 stored, stdio", &floor), case);
+    for stored in scales.iter().map(|scale| 1000 * scale) {
+        fill(stored).compare(
+            &format!("Listing 50 of {stored} jobs"),
             30,
-            [&|| timed(|| mcp.call("opencode_job_list", json!({})).ok()), &|| {
-                timed(|| launch.run(&["call", "opencode_job_list"]).ok())
-            }],
-        )
-    };
-    add(49);
-    let few = list();
-    add(stored - 50);
-    for ((way, many), few) in ["stdio", "command line"].into_iter().zip(list()).zip(few) {
-        report.compare(&format!("Listing 50 of {stored} jobs, {way}"), many, "50 stored", few);
+            ("50 stored, stdio", &floor),
+            case,
+        );
     }
     gate.open();
 }

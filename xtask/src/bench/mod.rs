@@ -1,5 +1,6 @@
 //! Times a release build beside its floors and a peer, in one run. Prints Markdown tables.
 
+mod builds;
 mod delegation;
 mod jobs;
 mod memory;
@@ -7,25 +8,28 @@ mod report;
 mod routes;
 mod start;
 mod tasks;
+mod timing;
+mod trees;
+mod ways;
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::{cell::LazyCell, path::PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
 use ocmcp_tests::{Dialect, Host, Launch};
-use report::{Report, median};
+use timing::{median, medians, timed};
+use ways::{Case, Ways};
 
 use crate::{
     commands::{cargo, succeed},
     fetch::fetch,
 };
 
+const USUAL_FILES: usize = 3000;
+
 #[derive(clap::Args)]
 pub struct Options {
-    /// What to time [default: all of it]
+    /// What to time [default: all but `builds`]
     parts: Vec<Part>,
     /// Another MCP server to time beside ours
     #[arg(long, value_name = "COMMAND")]
@@ -44,11 +48,16 @@ enum Part {
     Tasks,
     Routes,
     Jobs,
+    Search,
     Delegation,
     Memory,
+    Builds,
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if options.parts == [Part::Builds] {
+        return builds::run();
+    }
     // A slow client would flatter us, by adding the same to both sides of each ratio.
     if cfg!(debug_assertions) {
         fetch()?;
@@ -59,63 +68,42 @@ pub fn run(options: &Options) -> Result<()> {
         );
     }
     let wants = |part| options.parts.is_empty() || options.parts.contains(&part);
-    let report = &mut Report::default();
+    let (peer, scales) = (options.peer.as_deref(), if options.large { &[1, 10][..] } else { &[1] });
+    let hosts =
+        LazyCell::new(|| Dialect::ALL.map(Host::start).map(|host| (host.warm_up(), host).1));
     if wants(Part::Start) {
-        start::run(options.peer.as_deref(), report);
+        start::run(peer);
     }
-    for dialect in Dialect::ALL {
-        let host = std::cell::LazyCell::new(|| {
-            let host = Host::start(dialect);
-            host.warm_up();
-            host
-        });
-        if wants(Part::Tasks) {
-            tasks::run(&host, options.peer.as_deref(), report);
-        }
-        if wants(Part::Routes) {
-            routes::run(&host, report);
-        }
-        if wants(Part::Jobs) {
-            jobs::run(&host, report);
-        }
-        if wants(Part::Delegation) {
-            delegation::edit(dialect, report);
-        }
+    if wants(Part::Tasks) {
+        hosts.iter().for_each(|host| tasks::run(host, peer));
+    }
+    if wants(Part::Routes) {
+        hosts.iter().for_each(|host| routes::run(host, scales));
     }
     if wants(Part::Jobs) {
-        jobs::listing(if options.large { 10_000 } else { 1000 }, report);
+        hosts.iter().for_each(jobs::run);
+        jobs::listing(&hosts[1], scales);
     }
-    if wants(Part::Delegation) {
-        delegation::snapshots(report)?;
+    for files in scales.iter().map(|scale| scale * USUAL_FILES) {
+        let project = LazyCell::new(|| {
+            report::section(&format!("A tree of {files} files"));
+            trees::real(files, "")
+        });
+        if wants(Part::Search) {
+            routes::search(&hosts[1], &project, files);
+        }
+        if wants(Part::Delegation) {
+            delegation::snapshots(&project, files)?;
+            hosts.iter().for_each(|host| delegation::edit(host, &project, files));
+        }
     }
     if wants(Part::Memory) {
-        memory::run(options.data.as_deref(), report)?;
-        if options.large {
-            memory::run_large(report)?;
-        }
+        memory::run(&hosts[1], scales, options.data.as_deref())?;
+    }
+    if options.parts.contains(&Part::Builds) {
+        builds::run()?;
     }
     Ok(())
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> Duration {
-    let start = Instant::now();
-    let result = work();
-    let time = start.elapsed();
-    drop(result);
-    time
-}
-
-/// The median time of each contender. They take turns in changing order, so that a drifting
-/// machine treats all alike, and a first round is not counted.
-fn medians<const N: usize>(rounds: usize, contenders: [&dyn Fn() -> Duration; N]) -> [Duration; N] {
-    let mut times = [(); N].map(|()| Vec::new());
-    for round in 0..=rounds {
-        for turn in (0..N).map(|offset| (round + offset) % N) {
-            let time = contenders[turn]();
-            times[turn].extend((round > 0).then_some(time));
-        }
-    }
-    times.map(median)
 }
 
 /// `exec` leaves no shell between us and the peer.

@@ -2,29 +2,21 @@
 
 use std::time::Duration;
 
-#[derive(Default)]
-pub struct Report {
-    sections: usize,
+/// What ocmcp is timed beside.
+pub type Floor<'a> = (&'a str, Duration);
+
+pub fn section(title: &str) {
+    println!("\n## {title}\n");
+    println!("| Measure | Beside | stdio | HTTP | Command line |\n|---|---|--:|--:|--:|");
 }
 
-impl Report {
-    pub fn section(&mut self, title: &str) {
-        let gap = if self.sections == 0 { "" } else { "\n" };
-        self.sections += 1;
-        println!("{gap}## {title}\n\n| Measure | ocmcp | Beside | Ratio |\n|---|---|---|---|");
-    }
-
-    pub fn compare(&mut self, name: &str, ours: Duration, floor_name: &str, floor: Duration) {
-        let ratio = ours.div_duration_f64(floor);
-        println!("| {name} | {ours:.1?} | {floor_name}: {floor:.1?} | {ratio:.2} |");
-    }
-
-    pub fn figure(&mut self, name: &str, value: String) {
-        println!("| {name} | {value} | | |");
-    }
+/// `ours` fills the columns in order, each with its ratio to the floor.
+pub fn compare(name: &str, (floor_name, floor): Floor, ours: &[Duration]) {
+    let cell = |time: &Duration| format!(" {time:.1?} ({:.2}) |", time.div_duration_f64(floor));
+    let cells: String = ours.iter().map(cell).collect();
+    println!("| {name} | {floor_name}: {floor:.1?} |{cells}");
 }
 
-pub fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
+pub fn figure(name: &str, value: impl std::fmt::Display) {
+    println!("| {name} | | {value} |");
 }

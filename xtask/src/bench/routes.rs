@@ -1,41 +1,82 @@
-//! A route-backed call, beside the same request sent straight to the host.
+//! A reading tool of each family, beside the same request sent straight to the host.
 
-use ocmcp_tests::{Host, Launch, Project, json};
+use ocmcp_tests::{Host, Launch, Project, Script, Value, json};
 
-use super::{Report, medians, timed};
+use super::{Case, Ways, report, timed, trees};
 
-pub fn run(host: &Host, report: &mut Report) {
-    report.section(&format!("A route on OpenCode {}", host.dialect()));
-    let (project, launch) = (Project::new(), Launch::attached(host));
-    let (mcp, server, api) = (launch.spawn(), launch.serve_http(), host.api(project.path()));
-    let (client, session) = (server.client(), api.create_session());
-    project.write("large.txt", "a line of text\n".repeat(200_000));
-    let cases = [
-        (
-            "One session",
-            500,
-            "opencode_session_get",
-            json!({ "id": session }),
-            api.session_path(&session),
-        ),
-        (
-            "A 3 MB file",
-            20,
-            "opencode_file_read",
-            json!({ "path": "large.txt", "directory": project.dir() }),
-            host.dialect().pick("/file/content?path=large.txt", "/api/fs/read/large.txt").into(),
-        ),
-    ];
-    for (name, rounds, tool, args, path) in cases {
-        let by_stdio = || timed(|| mcp.call(tool, args.clone()).ok());
-        let by_http = || timed(|| client.call(tool, args.clone()).ok());
-        let [floor, times @ ..] =
-            medians(rounds, [&|| timed(|| api.get(&path)), &by_stdio, &by_http]);
-        for (way, time) in ["stdio", "HTTP"].into_iter().zip(times) {
-            report.compare(&format!("{name}, {way}"), time, "direct", floor);
+const ROUNDS: usize = 60;
+
+pub fn run(host: &Host, scales: &[usize]) {
+    let dialect = host.dialect();
+    report::section(&format!("Routes on OpenCode {dialect}"));
+    let ways = Ways::open(Launch::attached(host));
+    let compare =
+        |project: &Project, name: &str, path: &str, tool: &str, mut given: Value, proof: &str| {
+            let api = host.api(project.path());
+            if given["id"].is_null() && given["sessionId"].is_null() {
+                given["directory"] = project.dir().into();
+            }
+            let case = Case { tool, arguments: &|| given.clone(), proof };
+            ways.compare(
+                &format!("`{tool}`{name}"),
+                ROUNDS,
+                ("direct", &|| timed(|| api.get(path))),
+                case,
+            );
+        };
+
+    let project = Project::new();
+    for (tool, paths, proof) in [
+        ("opencode_health", ("/global/health", "/api/info"), "version"),
+        ("opencode_project_current", ("/project/current", "/api/location"), project.dir()),
+        ("opencode_provider_list", ("/config/providers", "/api/model"), "scripted"),
+        ("opencode_config_get", ("/config", "/api/config"), "scripted"),
+        ("opencode_permission_list", ("/permission", "/api/permission/request"), "[]"),
+    ] {
+        compare(&project, "", dialect.pick(paths.0, paths.1), tool, json!({}), proof);
+    }
+
+    for scale in scales {
+        let (project, count) = (Project::new(), 20 * scale);
+        let api = host.api(project.path());
+        let session = (0..count).map(|_| api.create_session()).last().expect("a session");
+        let list = dialect.pick("/experimental/session", "/api/session");
+        let path = format!("{list}?limit={count}&directory={}", project.dir());
+        let (name, given) = (format!(", {count} sessions"), json!({ "limit": count }));
+        compare(&project, &name, &path, "opencode_session_list", given, &session);
+
+        let turns = 5 * scale;
+        for _ in 0..turns {
+            api.prompt(&session, &Script::saying(&trees::source_text(2000)).prompt());
         }
-        let [by_shell] =
-            medians(20, [&|| timed(|| launch.run(&["call", tool, &args.to_string()]).ok())]);
-        report.compare(&format!("{name}, command line"), by_shell, "direct", floor);
+        let path = format!("{}/message?limit={}", api.session_path(&session), 2 * turns);
+        let given = json!({ "sessionId": session, "limit": 2 * turns });
+        compare(
+            &project,
+            &format!(", {turns} turns"),
+            &path,
+            "opencode_conversation",
+            given,
+            "assistant",
+        );
+
+        let kilobytes = 300 * scale;
+        project.write("large.rs", "// First\n".to_owned() + &trees::source_text(1000 * kilobytes));
+        let (name, given) = (format!(", {kilobytes} KB"), json!({ "path": "large.rs" }));
+        compare(&project, &name, "/api/fs/read/large.rs", "opencode_file_read", given, "// First");
+    }
+}
+
+/// Our own search, which stands in for a route on both hosts.
+pub fn search(host: &Host, project: &Project, files: usize) {
+    let ways = Ways::open(Launch::attached(host).cwd(project.path()));
+    project.write("zz.rs", "fn seldom_seen_here() {}\n");
+    let floor = || trees::ripgrep(project, r"fn \w+_seen_here");
+    for (tool, given) in [
+        ("opencode_find_text", json!({ "pattern": r"fn \w+_seen_here" })),
+        ("opencode_find_symbol", json!({ "query": "seen_here" })),
+    ] {
+        let case = Case { tool, arguments: &|| given.clone(), proof: "zz.rs" };
+        ways.compare(&format!("`{tool}`, {files} files"), 7, ("`rg`", &floor), case);
     }
 }

@@ -4,12 +4,12 @@ use std::process::Command;
 
 use ocmcp_tests::{Launch, Output, json, prerequisites};
 
-use super::{Report, as_peer, medians, timed};
+use super::{as_peer, medians, report, timed};
 
 const ROUNDS: usize = 30;
 
-pub fn run(peer: Option<&str>, report: &mut Report) {
-    report.section("Start-up");
+pub fn run(peer: Option<&str>) {
+    report::section("Start-up");
     let (ours, full) = (Launch::new(), Launch::new().args(["--profile", "full"]));
     let listing = |launch: &Launch| {
         timed(|| {
@@ -25,26 +25,19 @@ pub fn run(peer: Option<&str>, report: &mut Report) {
     };
     let empty_node =
         || timed(|| Output::of(Command::new(prerequisites::node()).args(["-e", "0"]), "").ok());
-    let from_shell = || timed(|| ours.run(&["call", "list_workspaces"]).ok());
-    let [node, times @ ..] = medians(
+    let from_shell = || timed(|| ours.run(&["call", "find_tools"]).ok());
+    let [node, with_all, times @ ..] = medians(
         ROUNDS,
-        [&empty_node, &|| listing(&ours), &|| listing(&full), &over_http, &from_shell],
+        [&empty_node, &|| listing(&full), &|| listing(&ours), &over_http, &from_shell],
     );
-    let names = [
-        "Spawn to tool list, stdio",
-        "The same with every tool",
-        "Spawn to tool list, HTTP",
-        "`ocmcp call`, no host",
-    ];
-    for (name, time) in names.into_iter().zip(times) {
-        report.compare(name, time, "`node -e 0`", node);
-    }
-    report.figure("Resident after the tool list", footprint(&ours));
+    report::compare("Spawn to tool list", ("`node -e 0`", node), &times);
+    report::compare("The same with every tool", ("`node -e 0`", node), &[with_all]);
+    report::figure("Resident after the tool list", footprint(&ours));
     if let Some(command) = peer {
         let peer = as_peer(Launch::new(), command);
         let [ours, theirs] = medians(ROUNDS / 3, [&|| listing(&ours), &|| listing(&peer)]);
-        report.compare("Spawn to tool list, stdio", ours, "peer", theirs);
-        report.figure("The peer, resident", footprint(&peer));
+        report::compare("Spawn to tool list", ("peer", theirs), &[ours]);
+        report::figure("The peer, resident", footprint(&peer));
     }
 }
 

@@ -8,8 +8,7 @@ use ocmcp_tests::{Launch, Value, json};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::SHRINK;
-use crate::bench::report::Report;
+use crate::bench::report;
 
 pub struct Set {
     name: String,
@@ -50,7 +49,6 @@ fn read_lines<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
 impl Set {
     fn read(folder: &Path) -> Result<Self> {
         let mut corpus: Vec<Entry> = read_lines(&folder.join("corpus.jsonl"))?;
-        corpus.truncate(corpus.len().div_ceil(SHRINK));
         corpus.retain(|entry| !entry.text.trim().is_empty());
         let mut queries: Vec<Query> = read_lines(&folder.join("queries.jsonl"))?;
         queries.retain(|query| corpus.iter().any(|entry| query.relevant.contains(&entry.id)));
@@ -64,7 +62,7 @@ impl Set {
         self.corpus.iter().enumerate().map(note)
     }
 
-    pub fn score(&self, store: &Launch, report: &mut Report) {
+    pub fn score(&self, store: &Launch) {
         let mcp = store.spawn();
         let (mut gain, mut recall) = (0.0, 0.0);
         for query in &self.queries {
@@ -77,7 +75,7 @@ impl Set {
                 / query.relevant.len() as f64;
         }
         let (Self { name, corpus, .. }, queries) = (self, self.queries.len());
-        report.figure(
+        report::figure(
             &format!("{name} ({} entries, {queries} queries): nDCG@10, recall@5", corpus.len()),
             format!("{:.3}, {:.3}", gain / queries as f64, recall / queries as f64),
         );

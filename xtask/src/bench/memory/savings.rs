@@ -1,13 +1,13 @@
 //! How much less the calling model has to read.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use ocmcp_tests::{WebServer, context7_answer, json};
+use ocmcp_tests::{Mcp, Value, WebServer, context7_answer, json};
 
-use super::{launch, prose, timed};
-use crate::bench::report::Report;
+use super::{launch, prose};
+use crate::bench::report;
 
 /// The stand-in for Context7 takes this long for each request.
 const LATENCY: Duration = Duration::from_millis(150);
@@ -49,7 +49,13 @@ const FRAMEWORK_QUESTIONS: [&str; 3] = [
     "How do I configure a proxy in Vite?",
 ];
 
-pub fn long_note(report: &mut Report) -> Result<()> {
+fn timed(mcp: &Mcp, tool: &str, arguments: Value) -> (Duration, String) {
+    let start = Instant::now();
+    let result = mcp.call(tool, arguments);
+    (start.elapsed(), result.ok_text().to_owned())
+}
+
+pub fn long_note() -> Result<()> {
     let filler = |paragraph: usize| {
         (0..7).map(|line| prose::sentence(7 * paragraph + line)).collect::<Vec<_>>().join(" ")
     };
@@ -64,7 +70,7 @@ pub fn long_note(report: &mut Report) -> Result<()> {
     let (_, best) = timed(&mcp, "search_memory", json!({ "query": question, "limit": 1 }));
     ensure!(best.contains(fact), "the best passage is not the answer: {best}");
     let (_, refined) = timed(&mcp, "refine_prompt", json!({ "prompt": question }));
-    report.figure(
+    report::figure(
         &format!("A question on a note of {} characters", note.len()),
         format!(
             "{} characters in the best hit, {} in the refined prompt",
@@ -75,7 +81,7 @@ pub fn long_note(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-pub fn hybrid_routing(report: &mut Report) {
+pub fn hybrid_routing() {
     let context7 = WebServer::start(|request| {
         thread::sleep(LATENCY);
         context7_answer(request)
@@ -102,7 +108,7 @@ pub fn hybrid_routing(report: &mut Report) {
         PROJECT_FACTS.len(),
         FRAMEWORK_QUESTIONS.len()
     );
-    report.figure(
+    report::figure(
         &format!("Hybrid routing, {mix}: tokens at 4 bytes each"),
         format!(
             "{tokens} against {always_tokens} always on ({}% saved); {local} stayed local",
@@ -110,5 +116,5 @@ pub fn hybrid_routing(report: &mut Report) {
         ),
     );
     let name = format!("The same: time, with a mock Context7 at {LATENCY:?} a request");
-    report.compare(&name, time, "always on", always_time);
+    report::compare(&name, ("always on", always_time), &[time]);
 }
