@@ -7,6 +7,10 @@ delegation:
   needs: [opencode_delegate]
   text: For an edit, give opencode_delegate `allowedPaths` and a `verifyCmd`; only VERIFIED_PASS means that the check passed.
 
+diffs:
+  needs: [opencode_delegate, call_tool]
+  text: For a delegation's diff, call_tool opencode_check with its jobId and `detailed`.
+
 waiting:
   needs: [opencode_wait]
   text: A result with status `running` is not a failure; call opencode_wait with its jobId rather than starting the task again.

@@ -3,13 +3,13 @@ directory:
   directory: { type: string, description: Project path or workspace name. }
 
 id:
-  id: { type: string, required: true, session: true, description: The session's id. }
+  id: { type: string, required: true, session: true }
 
 sessionId:
-  sessionId: { type: string, required: true, session: true, description: The session's id. }
+  sessionId: { type: string, required: true, session: true }
 
 session_id:
-  session_id: { type: string, required: true, session: true, aliases: [sessionId], description: The session's id. }
+  session_id: { type: string, required: true, session: true, aliases: [sessionId] }
 
 jobId:
   jobId: { type: string, required: true }

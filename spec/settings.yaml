@@ -2,12 +2,12 @@
 config:
   type: path
   env: [OCMCP_CONFIG]
-  description: The config file to read in place of the usual one.
+  description: The config file to read in place of the usual one. It is no key in that file.
 
 profile:
   type: text
   env: [OPENCODE_TOOL_PROFILE]
-  description: The [profile](tools.md#profiles) that chooses the listed tools and their defaults. Unset, it is `default`.
+  description: The profile that chooses the listed tools and their defaults. Unset, it is `default`.
 
 toolsets:
   type: list
@@ -35,7 +35,7 @@ transport:
   type: text
   env: [MCP_MODE]
   default: stdio
-  description: "`http`, or `sse` which means the same, serves [over HTTP](remote.md) as `serve --http` does."
+  description: "`http`, or `sse` which means the same, serves over HTTP as `serve --http` does."
 
 port:
   type: port

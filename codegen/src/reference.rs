@@ -13,7 +13,7 @@ pub fn tools(spec: &Spec) -> String {
         "On each OpenCode version a tool is *native*, served by a *fallback* (another route, or ocmcp itself for a \
          project on this machine), or *unavailable*, which gives `UNSUPPORTED_CAPABILITY`.\n"
             .into(),
-        "## Profiles\n\n| Profile | Tools | For |\n|---|--:|---|".into(),
+        "## Profiles\n\nEach also lists `read_more`, whether or not it is counted here.\n\n| Profile | Tools | For |\n|---|--:|---|".into(),
     ];
     for (name, profile) in &spec.profiles {
         page.push(format!(
@@ -36,6 +36,7 @@ pub fn tools(spec: &Spec) -> String {
             cell(&prompt.description)
         ));
     }
+    page.push("\nThe `/oc` workflow of the [agent rules](clients.md) is the prompt `oc`.".into());
     page.push("\n## Resources\n\nVariables are percent-encoded.\n\n| URI | Same as | Holds |\n|---|---|---|".into());
     for (uri, resource) in &spec.resources {
         page.push(format!("| `{uri}` | `{}` | {} |", resource.tool, cell(&resource.description)));

@@ -66,6 +66,11 @@ impl App {
             .await
     }
 
+    #[cfg(feature = "memory")]
+    pub fn memory(&self) -> Result<&crate::memory::Memory> {
+        self.memory.get(&self.settings)
+    }
+
     pub fn jobs_if_open(&self) -> Option<&Arc<Jobs>> {
         self.jobs.get()
     }

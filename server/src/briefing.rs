@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::app::App;
-pub use crate::delegation::Briefing;
+use crate::{app::App, delegation::Briefing};
 
 impl App {
     /// The notes of the project in `folder` that bear on `task`. A fault of memory gives none.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+const EXCERPT_BYTES: usize = 200;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,9 +94,7 @@ impl Code {
             Self::ProviderError => "Try again, or choose another model.",
             Self::QuotaExceeded => "Choose another model, or wait for the quota.",
             Self::ToolRefused => "Continue the same session with another way to do it.",
-            Self::VerifyFailed => {
-                "Read the check's output, then use opencode_continue or opencode_undo."
-            }
+            Self::VerifyFailed => "Read the check's output, then use opencode_continue.",
             Self::ScopeBreached => {
                 "Review those files; opencode_undo restores them unless they were left in a worktree."
             }
@@ -148,7 +148,10 @@ pub fn nearest(
 ) -> String {
     // Likeness takes time with the square of the length.
     let wrong = excerpt(wrong).to_lowercase();
-    let likeness = |name: String| (strsim::jaro(&wrong, &name.to_lowercase()), name);
+    let likeness = |name: String| {
+        let plain = name.to_lowercase();
+        (strsim::jaro(&wrong, &plain) + f64::from(wrong.len() > 2 && plain.contains(&wrong)), name)
+    };
     let mut names: Vec<(f64, String)> =
         known.into_iter().map(|name| likeness(name.into())).collect();
     names.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -158,5 +161,10 @@ pub fn nearest(
 
 /// Enough of someone's text to recognise it in a message.
 pub fn excerpt(text: &str) -> &str {
-    &text[..text.floor_char_boundary(200)]
+    &text[..text.floor_char_boundary(EXCERPT_BYTES)]
+}
+
+/// Whether an excerpt is too short to have been cut.
+pub fn is_whole_excerpt(text: &str) -> bool {
+    text.len() + char::MAX_LEN_UTF8 <= EXCERPT_BYTES
 }

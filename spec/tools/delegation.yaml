@@ -1,13 +1,13 @@
 # yaml-language-server: $schema=../generated/tools.schema.json
 opencode_delegate:
-  description: Hand a task to a cheaper model under guards, and get exactly what it changed, checked and undoable. Prefer this to opencode_run for edits and for read-only research.
+  description: Hand a task to a cheaper model under guards, and get exactly what it changed, checked and undoable. Prefer this to opencode_run for edits and for read-only research. Do not edit the project while it runs, unless it is in a worktree.
   effect: destructive
   open_world: true
   with: [wait, policy]
   params:
-    brief: { type: string, required: true, description: "The whole task: goal, context, what done means." }
+    brief: { type: string, required: true, aliases: [prompt, task], description: "The whole task: goal, context, what done means." }
     directory: { type: string, aliases: [workspaceRoot], description: Project path or workspace name. }
-    allowedPaths: { type: array, items: { type: string }, default: [], description: Files and folders it may change; no globs. }
+    allowedPaths: { type: array, items: { type: string }, default: [], description: "Files and folders it may change; no globs. Omitted: the whole project." }
     verifyCmd: { type: string, description: Shell command that must pass; the worker gets its failures. }
     readOnly: { type: boolean, default: false }
     contextFiles: { type: array, items: { type: string }, default: [], description: Files to attach. }
@@ -23,7 +23,7 @@ opencode_continue:
   open_world: true
   with: [sessionId, wait, policy]
   params:
-    deltaBrief: { type: string, required: true }
+    deltaBrief: { type: string, required: true, aliases: [brief, prompt] }
     verifyCmd: { type: string }
     modelOverride: { type: string }
     directory: { type: string, aliases: [workspaceRoot], unlisted: true, description: Must be the session's own. }
@@ -42,7 +42,7 @@ opencode_models:
   idempotent: true
   with: [directory]
   params:
-    action: { type: string, required: true, enum: [list, refresh, set_default, set_mode] }
+    action: { type: string, default: list, enum: [list, refresh, set_default, set_mode] }
     model: { type: string }
     triggerMode: { type: string, enum: [slash_only, smart_suggest, auto_flash] }
   handler: true

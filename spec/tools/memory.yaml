@@ -6,8 +6,8 @@ learn_context:
   feature: memory
   with: [directory]
   params:
-    information: { type: string, required: true, aliases: [text] }
-    category: { type: string }
+    information: { type: string, required: true, aliases: [text, content] }
+    category: { type: string, description: "One word, such as architecture." }
     scope: { type: string, enum: [project, global] }
     replaces: { type: string, description: An outdated note's id. }
   handler: true

@@ -1,13 +1,13 @@
 # yaml-language-server: $schema=../generated/tools.schema.json
 opencode_run:
-  description: Have OpenCode do a task, which may edit files and run commands, and wait for its answer. A longer task returns a jobId for opencode_wait.
+  description: Have OpenCode do a task, which may edit files and run commands, with no path limits, check or undo. A longer task returns a jobId for opencode_wait.
   effect: destructive
   open_world: true
   with: [sessionId?, directory, model, format]
   params:
     prompt: { type: string, required: true }
     title: { type: string }
-    maxDurationSeconds: { type: number, minimum: 0, maximum: 3600, default: 45, description: How long to wait. }
+    maxDurationSeconds: { type: number, minimum: 0, maximum: 3600, default: 45, aliases: [timeoutSeconds], description: How long to wait. }
   handler: true
   relies_on: [turn.prompt]
 

@@ -114,6 +114,7 @@ fn a_request_past_the_limits_is_refused_and_the_server_goes_on() {
         "tools/call",
         json!({ "name": "opencode_run", "arguments": { "prompt": "x".repeat(17 << 20) } }),
     );
+    mcp.send_line("this is not JSON");
     let too_deep = mcp.call(
         "call_tool",
         json!({ "name": "opencode_run", "arguments": "{\"a\":".repeat(100_000) }),

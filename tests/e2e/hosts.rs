@@ -81,11 +81,16 @@ on_both_dialects! {
     fn a_job_fired_from_a_shell_is_seen_through(dialect: Dialect) {
         let (url, project) = (format!("http://127.0.0.1:{}", free_port()), Project::new());
         let launch = Launch::with_own_host(dialect).env("OPENCODE_BASE_URL", &url).env("OPENCODE_AUTO_SERVE", "true");
-        let script = Script::new([Step::delay(std::time::Duration::from_millis(500)), Step::say("Done.")]);
+        let gate = Gate::new();
+        let script = Script::new([Step::gate(&gate), Step::say("Done.")]);
 
-        let job = launch.run(&["call", "opencode_fire", &task(&script, &project).to_string()]).json();
+        let terminal = launch.on_terminal(&["call", "opencode_fire", &task(&script, &project).to_string()]);
+        terminal.wait_for("staying until");
+        gate.open();
 
-        assert_eq!(job["status"], "running");
+        let (code, shown) = terminal.finish();
+        let job = launch.run(&["call", "opencode_job_list"]).json()["jobs"][0].take();
+        assert!(code == Some(0) && shown.contains(r#""status": "running""#), "{shown}");
         assert_eq!(launch.run(&["call", "opencode_check", &handle(&job).to_string()]).json()["text"], "Done.");
     }
 

@@ -78,6 +78,9 @@ on_both_hosts! {
     fn no_job_is_lost_or_doubled_wherever_we_are_killed(host: &Host) {
         let (launch, project) = (Launch::attached(host), Project::without_git());
         run(&launch.spawn(), &Script::saying("Warm."), &project).ok();
+        let start = std::time::Instant::now();
+        run(&launch.spawn(), &Script::saying("Timed."), &project).ok();
+        let usual_life = start.elapsed().as_millis() as u64;
         let mut seed = 7_u64;
         let mut scripts = Vec::new();
         for number in 0..12 {
@@ -85,7 +88,10 @@ on_both_hosts! {
             let script = Script::new([Step::shell(&format!("echo ran >> {number}.log")), Step::say(number.to_string())]);
             let mcp = launch.spawn();
             let _call = mcp.start("opencode_run", with(task(&script, &project), json!({ "title": number.to_string() })));
-            std::thread::sleep(Duration::from_millis((seed >> 33) % (20 << (number % 5))));
+            if number == 0 {
+                script.wait_for_requests(1);
+            }
+            std::thread::sleep(Duration::from_millis((seed >> 33) % (1 + (usual_life >> (number % 5)))));
             mcp.kill();
             scripts.push(script);
         }
@@ -93,6 +99,7 @@ on_both_hosts! {
         let mcp = launch.spawn();
         let jobs = mcp.call("opencode_job_list", json!({})).ok()["jobs"].as_array().unwrap().clone();
 
+        assert_completed(&wait(&mcp, &record(&json!(jobs), "title", "0")), "0");
         for (number, script) in scripts.iter().enumerate() {
             let recorded: Vec<Value> = jobs.iter().filter(|job| job["title"] == json!(number.to_string())).map(|job| wait(&mcp, job).json()).collect();
             match &recorded[..] {

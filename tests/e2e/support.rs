@@ -6,6 +6,10 @@ pub fn task(script: &Script, project: &Project) -> Value {
     json!({ "prompt": script.prompt(), "directory": project.dir() })
 }
 
+pub fn writing(path: &str, content: &str) -> Script {
+    Script::new([Step::write(path, content), Step::say("Done.")])
+}
+
 /// `base` with the fields of `more`.
 pub fn with(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
@@ -13,7 +17,7 @@ pub fn with(mut base: Value, more: Value) -> Value {
 }
 
 pub fn run(mcp: &Mcp, script: &Script, project: &Project) -> ToolResult {
-    mcp.call("opencode_run", task(script, project))
+    mcp.call("opencode_run", with(task(script, project), json!({ "maxDurationSeconds": 80 })))
 }
 
 /// Starts a job, and gives its handle as the arguments for the job tools.
@@ -34,7 +38,10 @@ pub fn look(mcp: &Mcp, job: &Value) -> Value {
 }
 
 pub fn reply(mcp: &Mcp, job: &Value, script: &Script) -> ToolResult {
-    mcp.call("opencode_reply", json!({ "sessionId": job["sessionId"], "prompt": script.prompt() }))
+    mcp.call(
+        "opencode_reply",
+        json!({ "sessionId": job["sessionId"], "prompt": script.prompt(), "timeoutSeconds": 80 }),
+    )
 }
 
 /// Answers the job's first input.

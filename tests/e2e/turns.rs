@@ -61,6 +61,17 @@ on_both_hosts! {
         }
     }
 
+    fn a_provider_that_hangs_up_mid_answer_never_gives_half_an_answer_as_a_success(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+
+        let mut job = run(&mcp, &Script::new([Step::say_then_disconnect("First half, "), Step::say("the end.")]), &project).json();
+        while job["status"] == "running" {
+            job = wait(&mcp, &job).json();
+        }
+
+        assert_eq!(job["status"] == "completed", job["text"].as_str().unwrap().ends_with("the end."), "{job}");
+    }
+
     fn an_unknown_model_or_agent_is_refused_with_the_known_ones(host: &Host) {
         let (mcp, project, script) = (Mcp::attached(host), Project::new(), Script::saying("No."));
         let try_with = |more| mcp.call("opencode_run", with(task(&script, &project), more));

@@ -26,6 +26,7 @@ mod process;
 mod project;
 mod proxy;
 mod services;
+mod terminal;
 mod wait;
 
 pub use dialect::Dialect;
@@ -45,4 +46,5 @@ pub use project::Project;
 pub use proxy::{ProxiedRequest, Proxy};
 pub use serde_json::{Value, json};
 pub use services::{Ollama, S3, WebAnswer, WebRequest, WebServer, context7_answer};
+pub use terminal::Terminal;
 pub use wait::{PATIENCE, eventually};

@@ -55,19 +55,22 @@ pub(crate) struct Process {
 
 impl Process {
     pub(crate) fn spawn(command: &mut Command) -> (Self, ChildStdin, ChildStdout) {
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = Self::watch(command, |child| {
+            Capture::start(child.stderr.take().expect("piped stderr"))
+        });
+        let stdin = process.child.stdin.take().expect("piped stdin");
+        let stdout = process.child.stdout.take().expect("piped stdout");
+        (process, stdin, stdout)
+    }
+
+    pub(crate) fn watch(command: &mut Command, stderr: impl FnOnce(&mut Child) -> Capture) -> Self {
         let mut child = command
+            .process_group(0)
             .spawn()
             .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
         cleanup::watch_group(child.id());
-        let stdin = child.stdin.take().expect("piped stdin");
-        let stdout = child.stdout.take().expect("piped stdout");
-        let stderr = Capture::start(child.stderr.take().expect("piped stderr"));
-        (Self { child, status: None, stderr }, stdin, stdout)
+        Self { stderr: stderr(&mut child), child, status: None }
     }
 
     pub(crate) fn id(&self) -> u32 {

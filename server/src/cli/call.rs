@@ -10,9 +10,10 @@ use std::{
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
+use super::{account::with_commands, questions};
 use crate::{
     app::App,
-    error::{Code, Result},
+    error::{Code, Error, Result},
     jobs::Job,
     tools::{Call, Reply, dispatch},
 };
@@ -34,7 +35,7 @@ pub async fn run(app: &Arc<App>, options: Options) -> Result<ExitCode> {
             .await
             .unwrap_or_else(Reply::from),
     );
-    see_jobs_through(app).await?;
+    see_jobs_through(&call).await?;
     Ok(code)
 }
 
@@ -52,7 +53,7 @@ pub fn parse(json: &str) -> Result<Value> {
     serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
         Code::InvalidArgument
             .error(format!("The arguments are not JSON: {error}."))
-            .next(r#"Write them like '{"prompt": "Fix the test"}'."#)
+            .next(r#"Write them like '{"name": "value"}', with double quotes inside single ones."#)
     })
 }
 
@@ -92,13 +93,26 @@ pub fn print(reply: Reply) -> ExitCode {
     code
 }
 
+/// For commands whose errors are for people.
+pub fn print_text(text: Result<String>) -> ExitCode {
+    text.map(Reply::Text).map_or_else(complain, print)
+}
+
+pub fn complain(error: Error) -> ExitCode {
+    eprintln!("ocmcp: {}", with_commands(&error.to_string()));
+    ExitCode::FAILURE
+}
+
 /// An OpenCode that we started ends with us, so we stay while it has work. Other processes can
 /// follow, answer and cancel the jobs meanwhile.
-async fn see_jobs_through(app: &App) -> Result<()> {
-    let Some(jobs) = app.jobs_if_open() else { return Ok(()) };
+async fn see_jobs_through(call: &Call) -> Result<()> {
+    let Some(jobs) = call.app.jobs_if_open() else { return Ok(()) };
     let ids = jobs.dependent();
     if !ids.is_empty() {
         eprintln!("ocmcp: staying until {} has ended; Ctrl-C stops it.", ids.join(", "));
+        if let ([id], true) = (&ids[..], questions::can_be_asked()) {
+            questions::see_through(call, id).await?;
+        }
         jobs.wait(&ids, Duration::MAX, |jobs| jobs.iter().all(Job::has_ended)).await?;
     }
     Ok(())

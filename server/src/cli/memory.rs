@@ -10,14 +10,17 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ocmcp_memory::{EmbedderStatus, Phase, Project, limits};
+use ocmcp_memory::{EmbedderStatus, Note, Phase, Project, limits};
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
-use super::call::{print, text_or_input};
+use super::{
+    account::printable,
+    call::{complain, print, text_or_input},
+};
 use crate::{
     app::App,
-    error::{Code, Error, Result},
+    error::{Code, Error, Result, excerpt},
     memory::Memory,
     private,
     tools::{Call, Reply, run_allowed},
@@ -61,6 +64,8 @@ enum Action {
         #[arg(long, value_name = "ID")]
         replaces: Option<String>,
     },
+    /// Show each note's id, date, category and first line, newest first
+    List,
     /// Delete a note
     Forget { id: String },
     /// Index the project's code
@@ -85,14 +90,14 @@ enum Action {
 
 pub async fn run(app: &Arc<App>, Options { directory, action }: Options) -> Result<ExitCode> {
     let tool = match action {
-        Action::Search { .. } | Action::Export { .. } => "search_memory",
+        Action::Search { .. } | Action::List | Action::Export { .. } => "search_memory",
         Action::Learn { .. } | Action::Import { .. } => "learn_context",
         Action::Forget { .. } => "forget_context",
         Action::Index { .. } => "index_codebase",
     };
     app.surface.allows(tool)?;
     let (call, memory) = (Call::new(app, &Arc::default()), app.memory()?);
-    let folder = app.memory_folder(&call.client, directory.as_deref())?;
+    let folder = app.routing.folder(&call.client, directory.as_deref())?;
     let path = if let Action::Index { path } = &action { path.as_deref() } else { None };
     let project = memory.project_at(&folder, path).await?;
     let run_tool = async |mut args: Value| {
@@ -116,15 +121,28 @@ pub async fn run(app: &Arc<App>, Options { directory, action }: Options) -> Resu
                 embed_notes(memory).await;
                 Ok(learned)
             }
+            Action::List => list(memory, &project).await,
             Action::Forget { id } => run_tool(json!({ "id": id })).await,
             Action::Index { .. } => index(memory, &project).await,
             Action::Export { file, all } => export(memory, (!all).then_some(&project), file).await,
             Action::Import { file } => import(memory, &project, &file).await,
         }
     };
-    Ok(outcome.await.map(print).unwrap_or_else(|error| {
-        eprintln!("ocmcp: {error}");
-        ExitCode::FAILURE
+    Ok(outcome.await.map_or_else(complain, print))
+}
+
+async fn list(memory: &Memory, project: &Project) -> Result<Reply> {
+    let notes = memory.in_time(memory.store.notes(Some(project))).await?;
+    let line = |note: &Note| {
+        let (day, start) =
+            (note.created.strftime("%F"), note.text.lines().next().unwrap_or_default());
+        format!("{}  {day}  [{}] {}\n", note.id, note.category, excerpt(start))
+    };
+    let lines: String = notes.iter().map(line).collect();
+    Ok(Reply::Text(if lines.is_empty() {
+        "There are no notes. `ocmcp memory learn` adds one.".into()
+    } else {
+        printable(&lines)
     }))
 }
 

@@ -1,13 +1,16 @@
 //! The command line.
 
+mod account;
 mod call;
 mod completions;
 mod delegate;
 mod doctor;
 mod flags;
 mod install;
+mod jobs;
 #[cfg(feature = "memory")]
 mod memory;
+mod questions;
 mod serve;
 
 use std::{process::ExitCode, sync::Arc};
@@ -55,6 +58,10 @@ enum Command {
     Call(call::Options),
     /// Hand one task to a guarded worker
     Delegate(delegate::Delegate),
+    /// Restore the files that a delegation changed
+    Undo(jobs::Undo),
+    /// List recent jobs, or show one with its diff
+    Jobs(jobs::Show),
     /// List the models for delegation, or choose the project's default
     Models(delegate::Models),
 }
@@ -62,7 +69,7 @@ enum Command {
 impl Command {
     /// It ends by itself once `stop` is cancelled. Any other command is dropped at a signal.
     fn winds_down(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Dashboard)
+        matches!(self, Self::Serve(_) | Self::Dashboard | Self::Delegate(_))
     }
 }
 
@@ -120,7 +127,9 @@ async fn execute(
     stop: &CancellationToken,
 ) -> Result<ExitCode> {
     match command {
-        Command::Delegate(options) => return delegate::delegate(app, options).await,
+        Command::Delegate(options) => return delegate::delegate(app, options, stop).await,
+        Command::Undo(options) => return Ok(jobs::undo(app, options).await),
+        Command::Jobs(options) => return Ok(jobs::show(app, options).await),
         Command::Models(options) => return delegate::models(app, options).await,
         Command::Serve(options) => serve::run(app, options, stop).await?,
         Command::Install(options) => install::add(app, sources, options)?,

@@ -1,6 +1,6 @@
 //! `ocmcp serve`: the choice of transport.
 
-use std::sync::Arc;
+use std::{io::IsTerminal, sync::Arc};
 
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +22,11 @@ pub async fn run(app: &Arc<App>, options: Options, stop: &CancellationToken) -> 
     match transport.to_lowercase().as_str() {
         "http" | "sse" => mcp::remote::serve(app, stop).await,
         "stdio" => {
+            if std::io::stdin().is_terminal() {
+                eprintln!(
+                    "ocmcp: waiting for an MCP client on standard input. `ocmcp -h` lists the commands; Ctrl-C ends this."
+                );
+            }
             stop.run_until_cancelled(mcp::stdio::serve(app)).await;
             Ok(())
         }

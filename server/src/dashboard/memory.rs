@@ -26,7 +26,7 @@ pub fn routes() -> Router<Arc<App>> {
 async fn open(app: &App) -> Result<(&Memory, Project)> {
     app.surface.allows("search_memory")?;
     let memory = app.memory()?;
-    Ok((memory, memory.project(&app.memory_folder(&Client::default(), None)?).await?))
+    Ok((memory, memory.project(&app.routing.folder(&Client::default(), None)?).await?))
 }
 
 async fn overview(State(app): State<Arc<App>>) -> Result<Json<Value>> {

@@ -1,14 +1,17 @@
 //! One go at a writing task in one folder: work, check, and heal.
 
-use std::collections::HashSet;
+use std::path::Path;
 
-use ocmcp_tree::{Change, ChangeKind, Changes, Snapshot};
+use ocmcp_tree::{Change, ChangeKind, Changes, Scope, Snapshot};
 
-use super::{Writing, brief::healing_prompt, check, worker::Worker};
+use super::{Writing, authorship::Authorship, brief::healing_prompt, check, worker::Worker};
 use crate::{
     blocking,
     error::{Code, Error, Result},
-    opencode::turn::End,
+    opencode::{
+        tool_calls::Reach,
+        turn::{Attachment, End},
+    },
 };
 
 pub(super) struct Attempted {
@@ -25,37 +28,52 @@ impl Worker<'_> {
         writing: &Writing,
         before: Snapshot,
     ) -> Result<Attempted> {
-        let mut end = self
-            .work_on(self.plan.first_prompt(&self.site), &self.plan.attachments)
-            .await
-            .unwrap_or_else(End::Failed);
-        let mut to_undo = changes_since(&before).await?;
-        let mut touched: HashSet<String> = to_undo.paths().into_iter().collect();
+        let mut authors = Authorship::default();
+        let prompt = self.plan.first_prompt(&self.site);
+        let (mut end, mut to_undo) =
+            self.work_and_look(prompt, &self.plan.attachments, &before, &mut authors).await?;
         if let Some(command) = &self.plan.contract.verify {
             end = self
-                .check_and_heal(command, end, writing, &before, &mut touched)
+                .check_and_heal(command, end, writing, &before, &mut authors)
                 .await
                 .unwrap_or_else(End::Failed);
             to_undo = changes_since(&before).await?;
         }
-        let is_own = |change: &Change| {
-            touched.contains(&change.path)
-                || change.renamed_from.as_ref().is_some_and(|old| touched.contains(old))
-        };
-        let by_check = to_undo.files().iter().filter(|change| !is_own(change) && !change.ignored);
-        self.report.changed_by_check = by_check.map(|change| change.path.clone()).collect();
-        to_undo
-            .retain(|change| is_own(change) || !change.ignored && change.kind != ChangeKind::Added);
-        let mut own = to_undo.clone();
-        own.retain(is_own);
-        self.report.describe(&own, &writing.scope);
-        if end == End::Completed && !self.report.unexpected.is_empty() {
-            end = End::Failed(Code::ScopeBreached.error(format!(
-                "The worker changed files outside its scope: {}.",
-                self.report.unexpected.join(", ")
-            )));
+        for change in to_undo.files().iter().filter(|change| !change.ignored) {
+            if authors.is_someone_elses(change) {
+                self.report.changed_meanwhile.push(change.path.clone());
+            } else if !authors.is_workers(change) {
+                self.report.changed_by_check.push(change.path.clone());
+            }
         }
+        let is_checks_damage = |change: &Change| {
+            !authors.is_someone_elses(change) && !change.ignored && change.kind != ChangeKind::Added
+        };
+        to_undo.retain(|change| authors.is_workers(change) || is_checks_damage(change));
+        let mut own = to_undo.clone();
+        own.retain(|change| authors.is_workers(change));
+        own.ignored_folders_created.retain(|folder| authors.is_workers_path(folder));
+        self.report.describe(&own, &writing.scope);
+        let end = self.judge(end, &own, &writing.scope, before.root());
         Ok(Attempted { end, own, to_undo })
+    }
+
+    /// Has the worker do one prompt, and gives all that changed since `before`.
+    async fn work_and_look(
+        &mut self,
+        prompt: String,
+        files: &[Attachment],
+        before: &Snapshot,
+        authors: &mut Authorship,
+    ) -> Result<(End, Changes)> {
+        let earlier_calls = self.report.work.tools.len();
+        let end = self.work_on(prompt, files).await.unwrap_or_else(End::Failed);
+        let changes = changes_since(before).await?;
+        // A turn that broke off may have made calls that were never recorded.
+        let calls = Some(&self.report.work.tools[earlier_calls..])
+            .filter(|_| !self.plan.contract.isolated && has_run_its_course(&end));
+        authors.count(&changes, before.root(), calls);
+        Ok((end, changes))
     }
 
     async fn check_and_heal(
@@ -64,12 +82,9 @@ impl Worker<'_> {
         mut end: End,
         writing: &Writing,
         before: &Snapshot,
-        touched: &mut HashSet<String>,
+        authors: &mut Authorship,
     ) -> Result<End> {
-        // After a refused tool call, the check tells whether the work was done all the same.
-        while end == End::Completed
-            || matches!(&end, End::Failed(error) if error.code == Code::ToolRefused)
-        {
+        while has_run_its_course(&end) {
             self.run.doing("running the check");
             let verdict =
                 check::run(command, before.root(), self.plan.verify_timeout, &self.run.cancelled)
@@ -81,18 +96,65 @@ impl Worker<'_> {
             if verdict.passed() {
                 return Ok(End::Completed);
             }
+            if let Some(program) = verdict.missing_program(command) {
+                return Err(Code::VerifyFailed
+                    .error(format!("The check cannot run, since there is no program `{program}`."))
+                    .next("Use opencode_continue with a corrected `verifyCmd`."));
+            }
             if self.report.heal_attempts == self.plan.brief.policy.max_heal_retries {
-                return Ok(End::Failed(Code::VerifyFailed.error("The check still fails.")));
+                return Err(Code::VerifyFailed.error("The check still fails."));
             }
             let (prompt, trees, folder) =
                 (healing_prompt(verdict), writing.trees.clone(), before.root().to_owned());
             let after_check = blocking(move || trees.snapshot(&folder)).await?;
             self.report.heal_attempts += 1;
-            end = self.work_on(prompt, &[]).await.unwrap_or_else(End::Failed);
-            touched.extend(changes_since(&after_check).await?.paths());
+            (end, _) = self.work_and_look(prompt, &[], &after_check, authors).await?;
         }
         Ok(end)
     }
+
+    /// The end in the light of the scope.
+    fn judge(&mut self, end: End, own: &Changes, scope: &Scope, root: &Path) -> End {
+        match end {
+            End::Completed if !self.report.unexpected.is_empty() => {
+                let or_else =
+                    if self.plan.contract.isolated { "" } else { ", by the worker or by you" };
+                End::Failed(Code::ScopeBreached.error(format!(
+                    "These were changed outside the scope{or_else}: {}.",
+                    self.report.unexpected.join(", ")
+                )))
+            }
+            End::Completed if own.is_empty() && self.report.verdict.is_some() => {
+                self.report.warnings.push("The check passes, but no file was changed.".into());
+                end
+            }
+            End::Failed(error) if matches!(error.code, Code::VerifyFailed | Code::ToolRefused) => {
+                End::Failed(match self.barred_file(scope, root) {
+                    Some(file) => error.next(format!(
+                        "The worker could not edit {file}, since `allowedPaths` is {}. If the task needs that file, start a new delegation that allows it.",
+                        serde_json::json!(scope.entries())
+                    )),
+                    None => error,
+                })
+            }
+            _ => end,
+        }
+    }
+
+    /// A file of the project that the scope kept the worker from editing.
+    fn barred_file(&self, scope: &Scope, root: &Path) -> Option<String> {
+        self.report.work.tools.iter().filter(|call| call.refused).find_map(|call| {
+            let Reach::File(path) = call.reach() else { return None };
+            let path = Path::new(path).strip_prefix(root).unwrap_or(path.as_ref());
+            (path.is_relative() && !scope.entries().is_empty() && !scope.contains(path))
+                .then(|| path.display().to_string())
+        })
+    }
+}
+
+/// After a refused tool call, the work may have been done all the same.
+fn has_run_its_course(end: &End) -> bool {
+    matches!(end, End::Completed | End::Failed(Error { code: Code::ToolRefused, .. }))
 }
 
 async fn changes_since(snapshot: &Snapshot) -> Result<Changes> {

@@ -1,6 +1,7 @@
 //! Guarded delegation: a job whose worker is restricted beforehand and checked afterwards.
 
 mod attempt;
+mod authorship;
 mod brief;
 mod check;
 pub mod choice;
@@ -147,7 +148,7 @@ impl Delegator {
             let trees = Trees::open(&self.state_folder)?;
             let collector = trees.clone();
             tokio::task::spawn_blocking(move || {
-                if let Err(error) = collector.collect_garbage(UNDO_KEPT_FOR, &[]) {
+                if let Err(error) = collector.collect_garbage(UNDO_KEPT_FOR) {
                     tracing::warn!("{error}");
                 }
             });
@@ -160,16 +161,29 @@ impl Delegator {
         self.trees().await.map(|_| self.state_folder.display().to_string())
     }
 
-    pub async fn undo(&self, job: String) -> Result<Undone> {
-        if self.jobs.get(&job).await.is_ok_and(|job| !job.has_ended()) {
-            return Err(Code::Conflict
-                .error("That job has not ended.")
-                .next("Wait for it, or cancel it."));
+    pub async fn undo(&self, id: &str) -> Result<Undone> {
+        let job = self.jobs.get(id).await.ok();
+        match &job {
+            Some(job) if !job.is_delegation => {
+                return Err(Code::NotFound
+                    .error("That job was no delegation, so its changes were not recorded.")
+                    .next("Use opencode_session_revert, or git."));
+            }
+            Some(job) if !job.has_ended() => {
+                return Err(Code::Conflict
+                    .error("That job has not ended.")
+                    .next("Wait for it, or cancel it."));
+            }
+            _ => {}
         }
-        let trees = self.trees().await?.clone();
-        let lock = trees.lock(&self.guard.write_root(&trees.undo_root(&job)?)?).await?;
+        let (trees, id) = (self.trees().await?.clone(), id.to_owned());
+        let lock = trees.lock(&self.guard.write_root(&trees.undo_root(&id)?)?).await?;
         // The lock goes with the work, which cannot be cancelled.
-        Ok(blocking(move || (trees.undo(&job), lock)).await.0?)
+        let undone = blocking(move || (trees.undo(&id), lock)).await.0?;
+        if let Some(Err(error)) = job.map(|job| self.jobs.mark_undone(job)) {
+            tracing::warn!("{error}");
+        }
+        Ok(undone)
     }
 
     /// The project that a session worked for, if it did so in a worktree that is now gone.

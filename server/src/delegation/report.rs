@@ -71,6 +71,7 @@ pub struct Report {
     pub verdict: Option<Verdict>,
     pub unexpected: Vec<String>,
     pub changed_by_check: Vec<String>,
+    pub changed_meanwhile: Vec<String>,
     pub warnings: Vec<String>,
     pub can_undo: bool,
     /// Whether a worktree's changes reached the project.
@@ -109,7 +110,7 @@ impl Report {
         self.work.model = asked.map(ModelChoice::to_string).or(turn.model);
         self.work.tools.extend(turn.tools);
         self.work.tokens += turn.tokens;
-        self.work.cost += turn.cost;
+        self.work.add_cost(turn.cost);
     }
 
     pub(super) fn describe(&mut self, changes: &Changes, scope: &Scope) {
@@ -188,6 +189,7 @@ impl Report {
             .collect();
         let when_given = [
             ("changedByCheck", json!(self.changed_by_check)),
+            ("changedMeanwhile", json!(self.changed_meanwhile)),
             ("warnings", json!(self.warnings)),
             ("notesUsed", json!(plan.brief.notes.note_ids)),
             ("refusedCalls", json!(refused)),

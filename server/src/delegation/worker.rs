@@ -15,14 +15,11 @@ use crate::{
     opencode::{
         Site,
         input::Response,
-        records::{ModelChoice, Retry, is_about_quota},
+        records::ModelChoice,
         turn::{Attachment, End, Ending, Prompt, Turn},
     },
-    stamps,
 };
 
-/// A provider that asks for a longer pause has nothing left for us.
-const LONGEST_PAUSE_MS: i64 = 10_000;
 /// A worker heard from this recently gets more time.
 const STILL_AT_WORK: Duration = Duration::from_secs(30);
 const HANDOVER: &str =
@@ -123,7 +120,7 @@ impl Worker<'_> {
             heard_at = Instant::now();
             if let Some(retry) = &turn.live.retry {
                 attempts = attempts.max(retry.attempt);
-                if let Some(failure) = give_up(retry, policy.retries_per_model) {
+                if let Some(failure) = retry.failure_after(policy.retries_per_model) {
                     break failure;
                 }
             }
@@ -158,29 +155,6 @@ impl Worker<'_> {
         Code::TimedOut
             .error(format!("The worker {how} {} s, and was stopped.", limit_ms as f64 / 1000.0))
     }
-}
-
-/// Left alone, the host would go on retrying for up to an hour.
-fn give_up(retry: &Retry, tries: usize) -> Option<Error> {
-    let words = retry.message.to_lowercase().replace(['-', '_'], " ");
-    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
-    // Later pauses grow by themselves.
-    let is_long = retry.at - stamps::now() > LONGEST_PAUSE_MS && retry.attempt <= 2;
-    let is_limited = match retry.status {
-        Some(status) => matches!(status, 402 | 429),
-        // 1.x passes on only the provider's words.
-        None => {
-            says(&["rate limit", "too many requests", "429"])
-                || is_long && !says(&["unavailable", "overloaded", "server error", "502", "503"])
-        }
-    };
-    let code = if is_limited || is_about_quota(&words) {
-        Code::QuotaExceeded
-    } else {
-        Code::ProviderError
-    };
-    let has_given_out = is_long || is_about_quota(&words) || retry.attempt as usize >= tries;
-    has_given_out.then(|| code.error(format!("The provider refused: {}", retry.message)))
 }
 
 fn millis(count: usize) -> Duration {

@@ -22,6 +22,7 @@ use crate::{
 pub enum Status {
     Ok,
     /// ocmcp works without it, less well.
+    #[cfg_attr(not(feature = "memory"), expect(dead_code))]
     Warning,
     Failed,
 }

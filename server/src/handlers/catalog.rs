@@ -16,7 +16,8 @@ async fn find_tools(call: &Call, args: args::FindTools) -> Result<Reply> {
     let query = crate::error::excerpt(args.query.as_deref().unwrap_or_default()).to_lowercase();
     let mut found: Vec<(usize, &Tool)> =
         surface.callable.iter().map(|tool| (relevance(tool, &query), *tool)).collect();
-    found.retain(|(relevance, _)| *relevance > 0);
+    let adds_nothing = |tool: &Tool| tool.alias_of.is_some() || tool.toolset == "catalog";
+    found.retain(|(relevance, tool)| *relevance > 0 && (tool.name == query || !adds_nothing(tool)));
     if found.is_empty() {
         let mut toolsets = BTreeMap::<&str, Vec<&str>>::new();
         surface

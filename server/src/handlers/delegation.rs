@@ -2,7 +2,7 @@
 
 use super::{
     prelude::*,
-    waiting::{after_wait, seconds_left, wait_for},
+    waiting::{report_or_state, seconds_left, wait_for},
 };
 use crate::{
     delegation::{
@@ -10,7 +10,11 @@ use crate::{
         choice::{Chooser, alternatives},
     },
     error::Error,
-    opencode::{Site, records::Session, shaping::text},
+    opencode::{
+        Site,
+        records::Session,
+        shaping::{object, text},
+    },
 };
 
 impl args::Policy {
@@ -81,7 +85,7 @@ async fn opencode_delegate(call: &Call, args: args::OpencodeDelegate) -> Result<
         return Ok(Reply::Task(delegator.jobs.get(&id).await?.into()));
     }
     let job = wait_for(call, id, seconds_left(args.timeout_seconds, begun)).await?;
-    Ok(job.report.clone().map_or_else(|| Reply::about(&job, after_wait(&job)), Reply::Json))
+    Ok(report_or_state(&job))
 }
 
 #[handler]
@@ -127,10 +131,13 @@ async fn unavailable(chooser: &Chooser<'_>, named: Option<&str>, error: Error) -
 
 #[handler]
 async fn opencode_undo(call: &Call, args: args::OpencodeUndo) -> Result<Reply> {
-    let undone = call.app.delegator().await?.undo(args.job_id).await?;
-    Ok(Reply::Json(
-        json!({ "directory": undone.root, "restored": undone.restored, "removed": undone.removed }),
-    ))
+    let undone = call.app.delegator().await?.undo(&args.job_id).await?;
+    Ok(Reply::Json(object(vec![
+        ("directory", json!(undone.root)),
+        ("restored", json!(undone.restored)),
+        ("removed", json!(undone.removed)),
+        ("copiesIn", json!(undone.copies)),
+    ])))
 }
 
 #[handler]
@@ -158,15 +165,20 @@ async fn overview(site: &Site, chooser: &Chooser<'_>, refresh: bool) -> Result<R
         site.forget_cached(routes::ModelList).await;
     }
     let (default, file) = (chooser.default_name().await, &chooser.file);
+    let count = site.call(routes::ModelList).await?.as_array().map_or(0, Vec::len);
+    let trouble = match &default {
+        _ if count == 0 => Some(Code::ProviderAuth.error("OpenCode has no provider signed in.")),
+        other => other.clone().err(),
+    };
     Ok(Reply::Json(json!({
         "status": "OK",
         "defaultModel": default.as_ref().map_or(file.default_model(), Option::as_deref),
-        "message": default.as_ref().err().map(ToString::to_string),
+        "message": trouble.as_ref().map(ToString::to_string),
         "fallbacks": file.fallbacks,
         "aliases": file.aliases,
         "triggerMode": file.trigger_mode.as_deref().unwrap_or("slash_only"),
         "availableRecommendedModels": alternatives(site, &[]).await,
-        "totalModelsCount": site.call(routes::ModelList).await?.as_array().map(Vec::len),
+        "totalModelsCount": count,
         "configPath": file.path,
     })))
 }

@@ -2,11 +2,9 @@
 
 use super::{
     prelude::*,
-    waiting::{job_meant, wait_for},
+    waiting::{LONGEST_WAIT_SECONDS, job_meant, wait_for},
 };
 use crate::{jobs::Job, stamps, tools::Person};
-
-const LONGEST_WAIT_SECONDS: f64 = 3600.0;
 
 #[handler]
 async fn opencode_job_list(call: &Call, args: args::OpencodeJobList) -> Result<Reply> {

@@ -14,11 +14,13 @@ use crate::{
     memory::{Memory, Refinement, require_project},
 };
 
+/// An unrelated query reaches this confidence by chance.
+const WEAK_MATCH: f32 = 0.25;
 const PROGRESS_EVERY: Duration = Duration::from_millis(500);
 
 #[handler]
 async fn learn_context(call: &Call, args: args::LearnContext) -> Result<Reply> {
-    let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
+    let folder = call.app.routing.folder(&call.client, args.directory.as_deref())?;
     let (memory, project) = warmed_up(call, &folder).await?;
     if args.scope != Some(args::LearnContextScope::Global) && args.replaces.is_none() {
         require_project(&project)?;
@@ -50,7 +52,7 @@ async fn learn_context(call: &Call, args: args::LearnContext) -> Result<Reply> {
 
 #[handler]
 async fn forget_context(call: &Call, args: args::ForgetContext) -> Result<Reply> {
-    let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
+    let folder = call.app.routing.folder(&call.client, args.directory.as_deref())?;
     let memory = call.app.memory()?;
     let project = memory.project(&folder).await?;
     let note = memory.in_time(memory.store.forget(Some(&project), &args.id)).await?;
@@ -59,7 +61,7 @@ async fn forget_context(call: &Call, args: args::ForgetContext) -> Result<Reply>
 
 #[handler]
 async fn search_memory(call: &Call, args: args::SearchMemory) -> Result<Reply> {
-    let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
+    let folder = call.app.routing.folder(&call.client, args.directory.as_deref())?;
     let (memory, project) = warmed_up(call, &folder).await?;
     let search = Search {
         category: given(args.category),
@@ -76,7 +78,7 @@ async fn search_memory(call: &Call, args: args::SearchMemory) -> Result<Reply> {
 
 #[handler]
 async fn index_codebase(call: &Call, args: args::IndexCodebase) -> Result<Reply> {
-    let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
+    let folder = call.app.routing.folder(&call.client, args.directory.as_deref())?;
     let memory = call.app.memory()?;
     let project = memory.project_at(&folder, args.path.as_deref()).await?;
     let deadline = Instant::now() + Duration::from_secs_f64(args.timeout_seconds);
@@ -96,7 +98,7 @@ async fn index_codebase(call: &Call, args: args::IndexCodebase) -> Result<Reply>
 
 #[handler]
 async fn refine_prompt(call: &Call, args: args::RefinePrompt) -> Result<Reply> {
-    let folder = call.app.memory_folder(&call.client, args.directory.as_deref())?;
+    let folder = call.app.routing.folder(&call.client, args.directory.as_deref())?;
     let (memory, project) = warmed_up(call, &folder).await?;
     let refinement = Refinement {
         prompt: &args.prompt,
@@ -167,6 +169,11 @@ fn listing(found: &Found) -> String {
             .into()
     } else {
         found.hits.iter().map(entry).collect::<Vec<_>>().join("\n---\n")
+    };
+    let hits = if !found.hits.is_empty() && found.confidence < WEAK_MATCH {
+        format!("No close match; these are only the nearest.\n\n{hits}")
+    } else {
+        hits
     };
     match (&found.keyword_only, found.pending_vectors) {
         (Some(why), _) => format!("{hits}\n\nSearched by keyword only: {why}"),

@@ -14,7 +14,7 @@ mod providers;
 mod sessions;
 mod setup;
 mod tasks;
-mod waiting;
+pub mod waiting;
 mod workers;
 mod workspaces;
 

@@ -2,22 +2,10 @@
 
 use std::path::{Component, Path};
 
+use ocmcp_tree::Guard;
+
 use super::prelude::*;
 use crate::settings::expand_home;
-
-const SYSTEM_FOLDERS: [&str; 11] = [
-    "/bin",
-    "/boot",
-    "/dev",
-    "/etc",
-    "/lib",
-    "/lib64",
-    "/private/etc",
-    "/proc",
-    "/sbin",
-    "/sys",
-    "/usr",
-];
 
 #[handler]
 async fn opencode_project_init(call: &Call, args: args::OpencodeProjectInit) -> Result<Reply> {
@@ -39,13 +27,11 @@ fn create(folder: &Path) -> Result<()> {
     if !folder.is_absolute() || folder.components().any(|part| part == Component::ParentDir) {
         return Err(Code::InvalidArgument.error("`path` must be absolute, and without `..`."));
     }
-    let parent =
-        folder.ancestors().find_map(|above| dunce::canonicalize(above).ok()).unwrap_or_default();
-    if SYSTEM_FOLDERS.iter().any(|system| parent.starts_with(system)) {
-        return Err(
-            Code::GuardRefused.error(format!("{} belongs to the system.", parent.display()))
-        );
-    }
+    let resolve = |above: &Path| {
+        Some(dunce::canonicalize(above).ok()?.join(folder.strip_prefix(above).ok()?))
+    };
+    let resolved = folder.ancestors().find_map(resolve).unwrap_or_default();
+    Guard::new(Vec::new()).refuse_protected(&resolved)?;
     std::fs::create_dir_all(folder).map_err(|error| {
         Code::CwdNotExists.error(format!("{} cannot be created: {error}.", folder.display()))
     })

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 use super::prelude::*;
 use crate::jobs::{Job, Status};
 
+pub const LONGEST_WAIT_SECONDS: f64 = 3600.0;
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +77,11 @@ pub fn after_wait(job: &Job) -> Value {
         view["timedOut"] = true.into();
     }
     view
+}
+
+/// A delegation's report, or while it has none the job as a wait leaves it.
+pub fn report_or_state(job: &Job) -> Reply {
+    job.report.clone().map_or_else(|| Reply::about(job, after_wait(job)), Reply::Json)
 }
 
 fn progress(job: &Job) -> String {

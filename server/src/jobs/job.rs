@@ -7,8 +7,8 @@ use crate::{
     error::Error,
     opencode::{
         Site,
+        failures::Retry,
         input::{Input, Response},
-        records::Retry,
         shaping::object,
         turn::{End, Ending, Work},
     },
@@ -123,11 +123,18 @@ impl Job {
             (Vec::new(), None, None, None, false);
     }
 
+    /// A field of a delegation's report, or null.
+    pub fn reported(&self, field: &str) -> &Value {
+        self.report.as_ref().map_or(&Value::Null, |report| &report[field])
+    }
+
     /// The fields that a list of jobs shows.
     pub fn summary(&self) -> Value {
         object(vec![
             ("jobId", json!(self.id)),
             ("status", json!(self.status)),
+            ("outcome", self.reported("status").clone()),
+            ("undone", self.reported("undone").clone()),
             ("title", json!(self.title)),
             ("sessionId", json!(self.session_id)),
             ("directory", json!(self.directory)),

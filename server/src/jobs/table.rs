@@ -34,6 +34,13 @@ impl Jobs {
         })
     }
 
+    pub fn mark_undone(&self, mut job: Job) -> Result<()> {
+        if let Some(report) = &mut job.report {
+            (report["canUndo"], report["undone"]) = (false.into(), true.into());
+        }
+        self.save(&job)
+    }
+
     pub fn save_diff(&self, id: &str, diff: &str) -> Result<()> {
         self.store.with(|db| {
             db.execute("INSERT OR REPLACE INTO diffs VALUES (?, ?)", [id, diff]).map(drop)

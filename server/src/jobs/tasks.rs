@@ -48,9 +48,10 @@ pub async fn create_session(
             .error(why)
             .next("Pass the project's path as `directory`, or set OPENCODE_DEFAULT_CWD."));
     }
-    let (agent, model) = tokio::try_join!(
+    let (agent, model, ()) = tokio::try_join!(
         find_agent(site, worker.agent),
-        choose_model(site, worker.model, None, Wanted::by_default(settings))
+        choose_model(site, worker.model, None, Wanted::by_default(settings)),
+        site.prepare_for_session()
     )?;
     site.create_session(
         title,

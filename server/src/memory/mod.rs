@@ -23,11 +23,9 @@ use rewrite::Rewriter;
 use tokio::{sync::OnceCell, time::timeout};
 
 use crate::{
-    app::App,
     error::{Code, Error, Result},
     private,
-    routing::Client,
-    settings::expand_home,
+    settings::{Settings, expand_home},
 };
 
 /// After this, calls go on by keyword while the download continues.
@@ -50,29 +48,15 @@ pub struct Memory {
 pub struct OnFirstUse(OnceLock<Result<Memory>>);
 
 impl OnFirstUse {
+    /// Checks memory's settings. It touches neither disk nor network.
+    pub fn get(&self, settings: &Settings) -> Result<&Memory> {
+        self.0.get_or_init(|| Memory::new(settings)).as_ref().map_err(Clone::clone)
+    }
+
     pub async fn close(&self) {
         if let Some(Ok(memory)) = self.0.get() {
             _ = timeout(TIME_TO_CLOSE, memory.store.close()).await;
         }
-    }
-}
-
-impl App {
-    /// Checks memory's settings. It touches neither disk nor network.
-    pub fn memory(&self) -> Result<&Memory> {
-        self.memory.0.get_or_init(|| Memory::new(&self.settings)).as_ref().map_err(Clone::clone)
-    }
-
-    /// The folder on this machine that a path or a workspace's name means. It starts no host.
-    pub fn memory_folder(&self, client: &Client, directory: Option<&str>) -> Result<PathBuf> {
-        let current = self.routing.workspace(&client.default_workspace())?.directory;
-        let directory = directory.unwrap_or_default();
-        let folder = match self.routing.workspace(directory) {
-            Ok(named) => named.directory.into(),
-            Err(_) => Path::new(&current).join(expand_home(directory)),
-        };
-        // The default workspace of a remote host has an empty path.
-        Ok(Path::new(".").join(folder))
     }
 }
 

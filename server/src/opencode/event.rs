@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::{
     Dialect,
+    failures::{Failure, Retry},
     input::Input,
-    records::{Failure, Retry},
     shaping::{object, text},
 };
 use crate::spec::shapes;

@@ -284,7 +284,7 @@ fn refusal(status: StatusCode, body: &Value) -> Error {
         _ => Code::HostError,
     };
     let message = super::secrets::redacted(message);
-    code.error(format!("OpenCode answered {status}: {}", super::records::without_stack(&message)))
+    code.error(format!("OpenCode answered {status}: {}", super::failures::without_stack(&message)))
 }
 
 #[cfg(test)]

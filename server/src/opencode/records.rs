@@ -5,8 +5,10 @@ use std::{fmt, ops::AddAssign};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::rules::Rule;
-use crate::error::{Code, Error};
+use super::{
+    failures::{Failure, Retry},
+    rules::Rule,
+};
 
 #[derive(Debug, Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -130,60 +132,4 @@ impl AddAssign for Tokens {
 pub struct Busy {
     pub id: String,
     pub retry: Option<Retry>,
-}
-
-/// The host will ask the provider again.
-#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
-pub struct Retry {
-    /// How many requests have failed.
-    pub attempt: u32,
-    pub message: String,
-    /// In epoch milliseconds.
-    pub at: i64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub status: Option<u16>,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct Failure {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub message: String,
-    pub status: Option<u16>,
-}
-
-impl Failure {
-    pub fn is_abort(&self) -> bool {
-        matches!(self.kind.as_str(), "MessageAbortedError" | "aborted")
-    }
-
-    pub fn to_error(&self) -> Error {
-        let message = without_stack(&self.message);
-        let code = match (self.kind.as_str(), self.status) {
-            _ if message.contains("Agent not found") => Code::AgentNotFound,
-            _ if message.contains("Model not found") => Code::ModelUnavailable,
-            ("provider.no-route", _) | (_, Some(404 | 410)) => Code::ModelUnavailable,
-            ("provider.rate-limit" | "provider.quota", _) | (_, Some(402 | 429)) => {
-                Code::QuotaExceeded
-            }
-            _ if is_about_quota(message) => Code::QuotaExceeded,
-            ("ProviderAuthError" | "provider.auth", _) | (_, Some(401 | 403)) => Code::ProviderAuth,
-            _ => Code::ProviderError,
-        };
-        code.error(format!("The turn failed: {message}"))
-    }
-}
-
-/// Providers agree on no status for a spent allowance, and 1.x passes on only their words.
-pub fn is_about_quota(message: &str) -> bool {
-    let message = message.to_lowercase();
-    ["quota", "usage limit", "usage exceeded", "insufficient", "credit", "billing"]
-        .iter()
-        .any(|words| message.contains(words))
-}
-
-pub fn without_stack(message: &str) -> &str {
-    let start = message.split("\n    at ").next().unwrap_or_default();
-    &start[..start.floor_char_boundary(1000)]
 }

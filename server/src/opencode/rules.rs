@@ -5,12 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::records::Agent;
+use super::{
+    records::Agent,
+    tool_calls::{READING, SUBAGENT_TOOLS},
+};
 
-/// Reading, searching and web research, under the names of either dialect.
-const READING: [&str; 8] =
-    ["read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch"];
-pub const SUBAGENT_TOOLS: [&str; 2] = ["task", "subagent"];
 const OUTSIDE: &str = "external_directory";
 /// Where 2.x saves long output for the model to read, and where it tells the model to put temporary files.
 const HOSTS_SCRATCH: [&str; 4] = [

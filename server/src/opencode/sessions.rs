@@ -21,6 +21,11 @@ const MOST_SWEEPS: usize = 10;
 const TIME_TO_WAKE: Duration = Duration::from_millis(100);
 
 impl Site {
+    /// Fills the cache with what a new session's rules need, so that this can overlap other requests.
+    pub async fn prepare_for_session(&self) -> Result<()> {
+        self.call(routes::DirectoryPaths).await.map(drop)
+    }
+
     pub async fn create_session(
         &self,
         title: Option<&str>,

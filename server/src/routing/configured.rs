@@ -7,13 +7,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use super::{Client, Routing, open};
 use crate::{
     error::{Code, Result},
     files,
-    opencode::{Host, Launch, Site},
+    opencode::{Host, Launch, Site, server_names},
     settings::expand_home,
 };
 
@@ -51,7 +50,7 @@ impl Routing {
             Err("it is not a file".into())
         };
         let text = text.map_err(invalid)?;
-        let servers = server_names(&files::parse_json::<Value>(&text).map_err(invalid)?["mcp"]);
+        let servers = server_names(&files::parse_json(&text).map_err(invalid)?);
         Ok((open(&self.configured.host_for(path, text), &directory).await?, servers))
     }
 }
@@ -81,10 +80,4 @@ impl ConfiguredHosts {
     pub fn all(&self) -> Vec<Arc<Host>> {
         self.warm.lock().iter().map(|(.., host)| host.clone()).collect()
     }
-}
-
-/// A config for 2.x has them under `servers`.
-fn server_names(mcp: &Value) -> Vec<String> {
-    let servers = [mcp, &mcp["servers"]].into_iter().filter_map(Value::as_object).flatten();
-    servers.filter(|(_, server)| server["type"].is_string()).map(|(name, _)| name.clone()).collect()
 }

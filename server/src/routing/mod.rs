@@ -5,7 +5,10 @@ mod hosts;
 pub mod models;
 mod workspaces;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use configured::ConfiguredHosts;
 use hosts::Hosts;
@@ -89,6 +92,18 @@ impl Routing {
             path.to_string_lossy().into()
         };
         Ok((host, directory))
+    }
+
+    /// The folder on this machine that a path or a workspace's name means. It starts no host.
+    pub fn folder(&self, client: &Client, directory: Option<&str>) -> Result<PathBuf> {
+        let current = self.workspace(&client.default_workspace())?.directory;
+        let directory = directory.unwrap_or_default();
+        let folder = match self.workspace(directory) {
+            Ok(named) => named.directory.into(),
+            Err(_) => Path::new(&current).join(expand_home(directory)),
+        };
+        // The default workspace of a remote host has an empty path.
+        Ok(Path::new(".").join(folder))
     }
 
     /// Asks each host, so it needs no record of ours and works for any session.

@@ -76,7 +76,7 @@ impl ConfigFile {
         if written.version.is_some_and(|version| version > VERSION) {
             return Err(invalid("it is for a newer ocmcp".into()).next("Upgrade ocmcp."));
         }
-        let keys = || SETTINGS.iter().map(|setting| setting.key);
+        let keys = || SETTINGS.iter().map(|setting| setting.key).filter(|key| *key != "config");
         let mut settings = BTreeMap::new();
         for (key, value) in written.settings {
             if !keys().any(|known| known == key) {

@@ -35,8 +35,15 @@ fn fields(
             params.iter().find(|param| param.name == key || param.aliases.contains(&key.as_str()))
         else {
             let known = nearest(&key, params.iter().map(|param| param.name), 20);
+            let required: Vec<&str> =
+                params.iter().filter(|param| param.required).map(|param| param.name).collect();
+            let required = if required.is_empty() {
+                String::new()
+            } else {
+                format!(" Required: {}.", required.join(", "))
+            };
             return Err(Code::InvalidArgument.error(format!(
-                "There is no parameter `{prefix}{}`. The parameters are: {known}.",
+                "There is no parameter `{prefix}{}`. The parameters are: {known}.{required}",
                 excerpt(&key)
             )));
         };

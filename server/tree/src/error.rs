@@ -56,7 +56,9 @@ pub enum Error {
     #[error("{path} is damaged and was left as it is. Delete it if you no longer need it.")]
     Damaged { path: PathBuf },
 
-    #[error("No changes are recorded for {id}. Check the id; old records are removed.")]
+    #[error(
+        "No changes are recorded for {id}. Check the id; only a delegation that changed files can be undone, until its record expires."
+    )]
     NoRecord { id: String },
 
     #[error("The changes of {id} were already undone. There is nothing left to do.")]

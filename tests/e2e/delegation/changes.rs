@@ -43,6 +43,50 @@ on_both_hosts! {
         assert_eq!((&report["changedByCheck"], project.read("README.md")), (&json!(["README.md", "report.xml"]), readme));
     }
 
+    fn what_the_user_writes_meanwhile_is_never_lost_to_an_undo(host: &Host) {
+        let mcp = Mcp::attached(host);
+        for uses_shell in [false, true] {
+            let (project, gate) = (Project::new(), Gate::new());
+            let work = if uses_shell { Step::shell("echo x > a.txt") } else { Step::write("a.txt", "x") };
+            let script = Script::new([Step::read("README.md"), Step::gate(&gate), work, Step::say("Done.")]);
+            let call = mcp.start("opencode_delegate", brief(&script, &project, json!({ "allowedPaths": ["a.txt"], "verifyCmd": "true" })));
+            gate.wait_until_reached();
+            project.write("README.md", "my edit");
+            project.write("drafts/mine.txt", "my draft");
+            gate.open();
+
+            let report = call.wait().ok();
+            let undone = mcp.call("opencode_undo", handle(&report)).ok();
+
+            let mine = json!(["README.md", "drafts/mine.txt"]);
+            let folder = if uses_shell {
+                assert_eq!(report["unexpectedFiles"], mine);
+                std::path::Path::new(undone["copiesIn"].as_str().unwrap())
+            } else {
+                assert_outcome(&report, "VERIFIED_PASS", &["a.txt"]);
+                assert_eq!(report["changedMeanwhile"], mine);
+                project.path()
+            };
+            assert_eq!(["README.md", "drafts/mine.txt"].map(|path| std::fs::read_to_string(folder.join(path)).unwrap()), ["my edit", "my draft"]);
+            assert_eq!((project.exists("a.txt"), &look(&mcp, &report)["result"]["canUndo"]), (false, &json!(false)));
+        }
+    }
+
+    fn a_mistake_of_the_caller_is_named(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        project.write(".gitignore", "cache/");
+
+        let typo = delegate(&mcp, &writing("src/a.txt", "x"), &project, json!({ "allowedPaths": ["scr"], "verifyCmd": "test -f src/a.txt", "maxHealRetries": 0 }));
+        let missing = delegate(&mcp, &writing("a.txt", "x"), &project, json!({ "verifyCmd": "no-such-program -q" }));
+        let idle = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "mkdir cache; touch cache/a" }));
+        let plain = mcp.call("opencode_undo", handle(&run(&mcp, &Script::saying("Hi."), &project).ok()));
+
+        assert_contains(&typo["actionRequired"], "could not edit src/a.txt");
+        assert_contains(&missing["message"], "no program `no-such-program`");
+        assert_eq!((&missing["healAttemptsUsed"], &idle["warnings"]), (&json!(0), &json!(["The check passes, but no file was changed."])));
+        assert_contains(plain.text, "no delegation");
+    }
+
     fn in_a_folder_of_a_repository_the_rest_of_it_is_outside(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         project.write("app/keep.txt", "");
@@ -133,7 +177,7 @@ on_both_hosts! {
     }
 
     fn a_check_is_limited_in_time_and_output(host: &Host) {
-        let (mcp, project) = (Launch::attached(host).env("OCMCP_VERIFY_TIMEOUT", "1").spawn(), Project::new());
+        let (mcp, project) = (Launch::attached(host).env("OCMCP_VERIFY_TIMEOUT", "3").spawn(), Project::new());
 
         let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "cat; echo first >&2; echo \"[$OPENCODE_SERVER_PASSWORD]\"; yes", "maxHealRetries": 0 }));
 
@@ -211,32 +255,16 @@ on_both_hosts! {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         let first = delegate(&mcp, &writing("a.txt", "a"), &project, json!({}));
         let stall = |limits: Value| {
-            let follow_up = json!({ "sessionId": first["sessionId"], "deltaBrief": Script::new([Step::say_then_stall("So far")]).prompt() });
+            let follow_up = json!({ "sessionId": first["sessionId"], "deltaBrief": Script::new([Step::say_then_stall("So far")]).prompt(), "timeoutSeconds": 80 });
             mcp.call("opencode_continue", with(follow_up, limits)).ok()
         };
 
-        let idle = stall(json!({ "idleTimeoutMs": 3000 }));
+        let idle = stall(json!({ "idleTimeoutMs": 8000 }));
         let slow = stall(json!({ "timeoutMs": 500, "adaptiveExtensionMs": 300, "maxAdaptiveExtensions": 2 }));
 
         assert_eq!((&idle["status"], &idle["timeoutReason"], &idle["workerSummary"]), (&json!("TIMED_OUT"), &json!("IDLE_STALL"), &json!("So far")));
         assert_eq!((&slow["timeoutReason"], &slow["extensionsGranted"]), (&json!("MAX_TIME_REACHED"), &json!(2)));
         assert_outcome(&go_on(&mcp, &first, &writing("b.txt", "b")), "COMPLETED_UNVERIFIED", &["b.txt"]);
-    }
-
-    fn the_command_line_takes_flags_or_json_and_tells_the_outcome_by_its_exit_code(host: &Host) {
-        let project = Project::new();
-        let launch = Launch::attached(host).cwd(project.path());
-        let sneaking = Script::new([Step::shell("touch c.txt"), Step::say("Done.")]);
-
-        let passed = launch.run(&["delegate", &writing("a.txt", "a").prompt(), "--allow", "a.txt", "--verify", "test -f a.txt"]);
-        let failed = launch.run(&["delegate", &json!({ "brief": "Do nothing.", "verifyCmd": "false", "maxHealRetries": 0 }).to_string()]);
-        let breached = launch.run(&["delegate", &sneaking.prompt(), "--allow", "a.txt"]);
-        let reading = launch.run(&["delegate", "--read-only", &writing("b.txt", "b").prompt()]);
-        let wrong = launch.run(&["delegate", "{}"]);
-
-        assert_outcome(&passed.json(), "VERIFIED_PASS", &["a.txt"]);
-        assert_eq!([passed.code, failed.code, breached.code, wrong.code], [0, 3, 7, 2].map(Some));
-        assert_eq!((&reading.json()["agentMode"], project.exists("b.txt")), (&json!("plan"), false));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Guarded delegation.
 
 mod changes;
+mod command_line;
 mod isolation;
 mod models;
 mod named;
@@ -24,10 +25,6 @@ fn delegate(mcp: &Mcp, script: &Script, project: &Project, more: Value) -> Value
 #[track_caller]
 fn go_on(mcp: &Mcp, report: &Value, script: &Script) -> Value {
     mcp.call("opencode_continue", json!({ "sessionId": report["sessionId"], "deltaBrief": script.prompt(), "timeoutSeconds": 80 })).ok()
-}
-
-fn writing(path: &str, content: &str) -> Script {
-    Script::new([Step::write(path, content), Step::say("Done.")])
 }
 
 #[track_caller]

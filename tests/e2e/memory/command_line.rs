@@ -19,6 +19,10 @@ fn notes_move_between_machines_and_are_found_by_meaning_at_once() {
 
     let found = desktop.run(&["memory", "search", SIGN_OUT_QUESTION]).ok();
     assert!(found.starts_with("[auth] ") && found.ends_with(&format!("{SESSIONS}\n")), "{found}");
+    assert!(
+        desktop.run(&["memory", "search", "sourdough recipes"]).ok().starts_with("No close match")
+    );
+    assert_contains(desktop.run(&["memory", "list"]).ok(), &format!("[auth] {SESSIONS}"));
     let export = laptop.run(&["memory", "export"]).ok();
     assert_eq!(export, folder.read("notes.jsonl"));
     assert_eq!(laptop.run_with_input(&["memory", "import", "-"], &export).json()["duplicates"], 1);

@@ -3,15 +3,13 @@
 use super::Case;
 use crate::support::*;
 
-fn writing(path: &str) -> String {
-    Script::new([Step::write(path, "x"), Step::say("Done.")]).prompt()
-}
-
 pub const CASES: &[Case] = &[
     ("opencode_delegate opencode_continue opencode_undo", |s| {
-        let first = s.call("opencode_delegate", json!({ "brief": writing("briefed.txt") })).ok();
+        let first = s
+            .call("opencode_delegate", json!({ "brief": writing("briefed.txt", "x").prompt() }))
+            .ok();
         assert_eq!(first["touchedFiles"], json!(["briefed.txt"]));
-        let more = json!({ "sessionId": first["sessionId"], "deltaBrief": writing("more.txt") });
+        let more = json!({ "sessionId": first["sessionId"], "deltaBrief": writing("more.txt", "x").prompt() });
         let second = s.call("opencode_continue", more).ok();
         assert!(s.project.exists("more.txt"));
         s.call("opencode_undo", handle(&second)).ok();

@@ -7,8 +7,10 @@ use crate::support::*;
 fn event_after(s: &Scene, kind: &str, act: impl Fn()) -> Value {
     let mut found = None;
     s.used.borrow_mut().push("opencode_events_poll".into());
+    let mut duration = 100;
     eventually(kind, || {
-        let poll = s.mcp.start("opencode_events_poll", json!({ "durationMs": 150 }));
+        duration = (duration * 3 / 2).min(5000);
+        let poll = s.mcp.start("opencode_events_poll", json!({ "durationMs": duration }));
         s.get("opencode_config_get");
         act();
         let events = poll.wait().ok()["events"].take();

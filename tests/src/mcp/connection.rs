@@ -27,7 +27,6 @@ pub(super) struct Inbox {
     /// Those that nobody has taken yet.
     pub responses: Vec<Value>,
     pub notifications: Vec<Value>,
-    pub requests: Vec<Value>,
     pub stray_line: Option<String>,
     pub is_closed: bool,
 }
@@ -107,7 +106,6 @@ impl Connection {
         } else if is_response {
             self.update(|inbox| inbox.responses.push(message));
         } else if has("id") {
-            self.update(|inbox| inbox.requests.push(message.clone()));
             let connection = Arc::clone(self);
             // An answerer may block, as a person would.
             thread::spawn(move || connection.answer(&message));

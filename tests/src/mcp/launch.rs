@@ -133,6 +133,12 @@ impl Launch {
         Output::of(self.command().args(arguments), input)
     }
 
+    pub fn on_terminal(&self, arguments: &[&str]) -> crate::Terminal {
+        let mut command = self.command();
+        command.args(arguments);
+        crate::Terminal::start(command)
+    }
+
     /// The bare command. Keep the launch while it runs, since the launch owns its home.
     pub fn command(&self) -> Command {
         let base = match self.own_host {

@@ -171,16 +171,6 @@ impl Mcp {
         self.connection.read(|inbox| params_of(&inbox.notifications, method))
     }
 
-    /// The parameters of each request of this method that the server made so far, in either era.
-    pub fn server_requests(&self, method: &str) -> Vec<Value> {
-        self.connection.read(|inbox| params_of(&inbox.requests, method))
-    }
-
-    /// Responses that nothing waited for, such as those to [`Mcp::send_line`].
-    pub fn unclaimed_responses(&self) -> Vec<Value> {
-        self.connection.read(|inbox| inbox.responses.clone())
-    }
-
     pub fn stderr(&self) -> String {
         self.connection.stderr.text()
     }

@@ -19,12 +19,6 @@ impl Pending<'_> {
         self.id
     }
 
-    pub fn is_done(&self) -> bool {
-        self.mcp
-            .connection
-            .read(|inbox| inbox.responses.iter().any(|response| response["id"] == self.id))
-    }
-
     /// Sends `notifications/cancelled`.
     #[track_caller]
     pub fn cancel(&self) {
@@ -78,7 +72,6 @@ impl Pending<'_> {
             connection.answerer.as_ref().filter(|_| result["resultType"] == "input_required")?;
         let mut answers = Map::new();
         for (key, request) in result["inputRequests"].as_object().into_iter().flatten() {
-            connection.update(|inbox| inbox.requests.push(request.clone()));
             let method = request["method"].as_str().unwrap_or_default();
             answers.insert(key.clone(), answerer(method, &request["params"]));
         }

@@ -54,7 +54,6 @@ async fn complete(
             Action::Reply { text, ending } => return response::reply(dialect, &text, ending),
             Action::Refuse(refusal) => return response::refuse(refusal),
             Action::Wait(gate) => gate.pass().await,
-            Action::Delay(duration) => tokio::time::sleep(duration).await,
             Action::ByModel(_) => unreachable!("a script resolves its branches"),
         }
     }

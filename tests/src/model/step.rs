@@ -1,7 +1,6 @@
 //! What the model can be told to do.
 
 use std::path::Path;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -19,7 +18,6 @@ pub(super) enum Action {
     Reply { text: String, ending: Ending },
     Refuse(Refusal),
     Wait(Gate),
-    Delay(Duration),
     ByModel(Vec<(String, Vec<Step>)>),
 }
 
@@ -116,11 +114,6 @@ impl Step {
     /// Holds the request until the gate opens, then goes on to the next step.
     pub fn gate(gate: &Gate) -> Self {
         Self::once(Action::Wait(gate.clone()))
-    }
-
-    /// Holds the request for a while, then goes on to the next step.
-    pub fn delay(duration: Duration) -> Self {
-        Self::once(Action::Delay(duration))
     }
 
     /// Takes the steps listed for the requested model id, such as `spare`. Other models skip this step.

@@ -17,7 +17,6 @@ const SECRETS: &str = include_str!("../../../secret-files.txt");
 const SECRET_FILE_NAME: &str = "credentials";
 const GENERATED: &str = ".git .hg/ .svn/ .jj/ .data/ .venv/ node_modules/ __pycache__/ *.lance/ *.lock *-lock.json \
     *-lock.yaml go.sum *.min.js *.min.css *.map *.svg";
-const SNIFFED_BYTES: u64 = 8192;
 
 pub struct File {
     /// From the root, with forward slashes.
@@ -88,27 +87,14 @@ pub fn walk(root: &Path, own_data: &Path) -> Result<Tree> {
 
 /// `None` for a file that is unreadable, binary or too large, or that holds a private key.
 pub fn read_text(path: &Path) -> Option<String> {
-    let mut file = std::fs::File::open(path).ok()?;
+    let file = std::fs::File::open(path).ok()?;
     if file.metadata().ok()?.len() > limits::FILE_BYTES {
         return None;
     }
     let mut bytes = Vec::new();
-    file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes).ok()?;
-    let utf16_unit: Option<fn([u8; 2]) -> u16> = match bytes[..] {
-        [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
-        _ if bytes.contains(&0) => return None,
-        _ => None,
-    };
     file.take(limits::FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    let text = match utf16_unit {
-        Some(unit) => String::from_utf16_lossy(
-            &bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>(),
-        ),
-        None => String::from_utf8_lossy(&bytes).into_owned(),
-    };
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let holds_key = text.contains("-----BEGIN")
         && (text.contains("PRIVATE KEY-----") || text.contains("PRIVATE KEY BLOCK-----"));
-    (!holds_key && !text.contains('\0'))
-        .then(|| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    (!holds_key && !text.contains('\0')).then(|| text.replace("\r\n", "\n"))
 }

@@ -5,7 +5,7 @@ import { attempt, button, byId, element, facts, quiet, request, show } from "./c
 /**
  * @typedef {{ key: string, type: string, question: string, options: { label: string, description?: string }[] }} Question
  * @typedef {{ id: string, permission?: string, patterns?: string[], always?: string[], questions?: Question[] }} Input
- * @typedef {{ verifyResult?: { passed: boolean, output: string }, unexpectedFiles: string[], warnings?: string[], canUndo?: boolean }} Report
+ * @typedef {{ verifyResult?: { passed: boolean, output: string }, unexpectedFiles: string[], warnings?: string[], canUndo?: boolean, undone?: boolean }} Report
  * @typedef {object} Job
  * @property {string} jobId
  * @property {string} status
@@ -28,7 +28,6 @@ import { attempt, button, byId, element, facts, quiet, request, show } from "./c
 const TONES = { completed: "good", failed: "bad", cancelled: "quiet", input_required: "asks" };
 
 /** @type {Set<string>} */
-const undone = new Set();
 
 /** @type {(chosen?: string) => Promise<void>} */
 export async function showJobs(chosen) {
@@ -45,7 +44,7 @@ export async function showJobs(chosen) {
   if (!id) return;
   /** @type {Job} */
   const job = await request(`jobs/${encodeURIComponent(id)}`);
-  show(byId("job"), [job, undone.has(id)], () => details(job));
+  show(byId("job"), job, () => details(job));
 }
 
 /** @type {(job: Job) => HTMLElement} */
@@ -74,7 +73,6 @@ function details(job) {
   const undo = async () => {
     if (!confirm("Restore the files that this task changed?")) return;
     await request("tools/opencode_undo", "POST", { jobId });
-    undone.add(jobId);
   };
   const check = report?.verifyResult;
   return [
@@ -96,7 +94,7 @@ function details(job) {
       "div",
       { className: "actions" },
       !job.usage && button("Cancel the job", () => request("tools/opencode_job_cancel", "POST", { jobId })),
-      report?.canUndo && (undone.has(jobId) ? quiet("Undone.") : button("Undo the changes", undo)),
+      report?.undone ? quiet("Undone.") : report?.canUndo && button("Undo the changes", undo),
     ),
   ];
 }

@@ -2,12 +2,14 @@
 
 use std::{
     path::Path,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
 use grep_regex::RegexMatcherBuilder;
-use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
-use ignore::{WalkBuilder, overrides::OverrideBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks::Lossy};
+use ignore::{DirEntry, WalkBuilder, overrides::OverrideBuilder};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
@@ -46,10 +48,8 @@ fn search(folder: &Path, pattern: &str, args: &Value) -> Result<Value> {
         .map_err(|error| {
             Code::InvalidArgument.error(format!("The pattern is not valid: {error}"))
         })?;
-    let mut searcher = SearcherBuilder::new()
-        .binary_detection(BinaryDetection::quit(0))
-        .heap_limit(Some(MAX_LINE_BYTES))
-        .build();
+    let mut searcher = SearcherBuilder::new();
+    searcher.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_LINE_BYTES));
     let mut secret_files = OverrideBuilder::new(folder);
     let skipped = SECRET_FILES
         .lines()
@@ -67,9 +67,10 @@ fn search(folder: &Path, pattern: &str, args: &Value) -> Result<Value> {
         .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
 
     let (limit, start) = (args["limit"].as_u64().unwrap_or_default() as usize, Instant::now());
-    let (mut matches, mut is_late) = (Vec::new(), false);
-    for file in files {
+    let found = AtomicUsize::new(0);
+    let search_file = |searcher: &mut Searcher, (place, file): (usize, DirEntry)| {
         let path = file.path().strip_prefix(folder).unwrap_or(file.path()).to_string_lossy();
+        let mut matches = Vec::new();
         let keep = Lossy(|line, whole: &str| {
             let whole = whole.trim();
             let shown = &whole[..whole.floor_char_boundary(SHOWN_LINE_BYTES)];
@@ -79,12 +80,20 @@ fn search(folder: &Path, pattern: &str, args: &Value) -> Result<Value> {
         });
         // One unreadable file is no reason to give up the others.
         _ = searcher.search_path(&matcher, file.path(), keep);
-        is_late = start.elapsed() > TIME_LIMIT;
-        if matches.len() > limit || is_late {
-            break;
-        }
-    }
-    let more = is_late || matches.len() > limit;
-    matches.truncate(limit);
+        found.fetch_add(matches.len(), Relaxed);
+        (!matches.is_empty()).then_some((place, matches))
+    };
+    // Files are handed out in order, so the first matches are the same on every run.
+    let mut by_file: Vec<_> = files
+        .take_while(|_| found.load(Relaxed) <= limit && start.elapsed() <= TIME_LIMIT)
+        .enumerate()
+        .par_bridge()
+        .map_init(|| searcher.build(), search_file)
+        .flatten()
+        .collect();
+    by_file.sort_unstable_by_key(|(place, _)| *place);
+    let matches: Vec<Value> =
+        by_file.into_iter().flat_map(|(_, found)| found).take(limit).collect();
+    let more = start.elapsed() > TIME_LIMIT || found.load(Relaxed) > limit;
     Ok(json!({ "matches": matches, "more": more }))
 }

@@ -19,9 +19,10 @@ use super::{
     Site,
     event::Event,
     events::Heard,
+    failures::{Failure, Retry},
     input::Input,
-    records::{Failure, Retry, Session},
-    rules::SUBAGENT_TOOLS,
+    records::Session,
+    tool_calls::SUBAGENT_TOOLS,
 };
 use crate::error::{Code, Error, Result};
 

@@ -34,6 +34,13 @@ pub struct Work {
     pub cost: f64,
 }
 
+impl Work {
+    /// Rounds away the noise of adding floats, which callers would pay for in tokens.
+    pub fn add_cost(&mut self, more: f64) {
+        self.cost = ((self.cost + more) * 1e9).round() / 1e9;
+    }
+}
+
 /// The messages of one turn.
 #[derive(Default)]
 pub(super) struct Stored {
@@ -158,7 +165,7 @@ impl Stored {
                 ..call.clone()
             }));
             work.tokens += step.tokens;
-            work.cost += step.cost;
+            work.add_cost(step.cost);
         }
         work
     }

@@ -29,17 +29,21 @@ impl Guard {
     /// Resolves links in `folder`, and returns it if a worker may write there.
     pub fn write_root(&self, folder: &Path) -> Result<PathBuf> {
         let path = resolve_folder(folder)?;
-        let home = self
-            .home
-            .as_deref()
-            .map(|home| dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned()));
-        if let Some(reason) = protected::reason(&path, home.as_deref()) {
-            return Err(Error::ProtectedFolder { path, reason });
-        }
+        self.refuse_protected(&path)?;
         if !self.allowed.is_empty() && !self.is_listed(&path) {
             return Err(Error::FolderNotAllowed { path, allowed: self.allowed.clone() });
         }
         Ok(path)
+    }
+
+    /// Fails for a resolved path that can never be a project, whether or not it exists.
+    pub fn refuse_protected(&self, path: &Path) -> Result<()> {
+        let home = self
+            .home
+            .as_deref()
+            .map(|home| dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned()));
+        protected::reason(path, home.as_deref())
+            .map_or(Ok(()), |reason| Err(Error::ProtectedFolder { path: path.into(), reason }))
     }
 
     /// Resolves `file`, absolute or relative to `project`, and returns it if it may be attached.
@@ -56,13 +60,9 @@ impl Guard {
 
     /// Resolves the list each time, so that a folder made after start-up counts.
     fn is_listed(&self, path: &Path) -> bool {
-        let expand = |folder: &PathBuf| match (folder.strip_prefix("~"), &self.home) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => folder.clone(),
-        };
         self.allowed
             .iter()
-            .filter_map(|folder| dunce::canonicalize(expand(folder)).ok())
+            .filter_map(|folder| dunce::canonicalize(folder).ok())
             .any(|it| is_inside(path, &it))
     }
 }

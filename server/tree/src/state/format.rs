@@ -26,7 +26,7 @@ impl Format {
             .cannot("encode", path)?;
         let checksum: Checksum = Sha1::digest(&bytes).into();
         bytes.extend(checksum);
-        write_atomically(path, &bytes)?;
+        write_atomically(path, &bytes[..])?;
         Ok(checksum)
     }
 

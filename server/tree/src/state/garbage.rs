@@ -1,6 +1,5 @@
 //! Removes what no task, record or process needs any more.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -28,9 +27,9 @@ pub struct Collected {
 }
 
 impl Store {
-    /// Removes undo records and conflict patches older than `max_age`, except those of the ids in `alive`; caches
-    /// unused for that long; outdated content; and the worktrees of dead processes. Safe while tasks run.
-    pub fn collect_garbage(&self, max_age: Duration, alive: &[String]) -> Result<Collected> {
+    /// Removes undo records and conflict patches older than `max_age`, caches unused for that long,
+    /// outdated content, and the worktrees of dead processes. Safe while tasks run.
+    pub fn collect_garbage(&self, max_age: Duration) -> Result<Collected> {
         let mut done = Collected::default();
         let problems = &mut done.problems;
         let is_old = |path: &Path| {
@@ -38,15 +37,12 @@ impl Store {
                 .and_then(|it| it.modified())
                 .is_ok_and(|at| at.elapsed().unwrap_or_default() >= max_age)
         };
-        let kept: HashSet<_> =
-            alive.iter().flat_map(|id| [self.record_folder(id), self.patch_path(id)]).collect();
 
         let gate = FileLock::wait(&self.gate(), Access::Exclusive)?;
         done.records = self.discard(RECORDS, problems, |folder| {
-            Ok(!kept.contains(folder) && is_old(folder) && record::load(folder).map(|_| true)?)
+            Ok(is_old(folder) && record::load(folder).map(|_| true)?)
         });
-        done.patches =
-            self.discard(PATCHES, problems, |file| Ok(!kept.contains(file) && is_old(file)));
+        done.patches = self.discard(PATCHES, problems, |file| Ok(is_old(file)));
         done.worktrees = self.discard(WORKTREES, problems, |folder| is_free(&folder.join(LEASE)));
         done.trees = self.discard(SNAPSHOTS, problems, |folder| {
             Ok(is_free(&folder.join(LEASE))? && is_old(&folder.join(LEASE)))
@@ -65,16 +61,6 @@ impl Store {
         }
         self.empty_trash(problems);
         Ok(done)
-    }
-
-    /// Removes the worktrees of dead processes, and returns how many there were.
-    pub fn sweep_worktrees(&self) -> Result<usize> {
-        let mut problems = Vec::new();
-        let gate = FileLock::wait(&self.gate(), Access::Exclusive)?;
-        let count = self.discard(WORKTREES, &mut problems, |folder| is_free(&folder.join(LEASE)));
-        drop(gate);
-        self.empty_trash(&mut problems);
-        problems.pop().map_or(Ok(count), Err)
     }
 
     /// Only moves things aside, since new tasks wait at the gate meanwhile.

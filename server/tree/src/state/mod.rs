@@ -4,7 +4,7 @@ mod file_lock;
 pub(crate) mod format;
 mod garbage;
 
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -99,9 +99,9 @@ fn with_parent<T>(path: &Path, create: impl Fn(&Path) -> io::Result<T>) -> io::R
 }
 
 /// Writes a private file so that readers see all of it or none.
-pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+pub(crate) fn write_atomically(path: &Path, mut content: impl Read) -> Result<()> {
     let mut file = with_parent(path, |parent| tempfile::NamedTempFile::new_in(parent))
         .cannot("write", path)?;
-    file.write_all(content).cannot("write", path)?;
+    io::copy(&mut content, file.as_file_mut()).cannot("write", path)?;
     file.persist(path).map(drop).map_err(io::Error::from).cannot("write", path)
 }

@@ -4,15 +4,18 @@ pub(crate) mod inspect;
 pub(crate) mod record;
 pub(crate) mod transaction;
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use inspect::Inspector;
 use record::Record;
 
-use crate::changes::Changes;
+use crate::changes::{Changes, Delta};
 use crate::content::{Id, Objects};
-use crate::error::{Error, Result};
-use crate::state::{Access, FileLock, LEASE, RECORDS, Store};
+use crate::error::{Error, IoContext, Result};
+use crate::state::{Access, FileLock, LEASE, RECORDS, Store, write_atomically};
+
+const REPLACED: &str = "replaced";
 
 /// What an undo did. Paths are relative to `root`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +25,8 @@ pub struct Undone {
     pub restored: Vec<String>,
     /// Files that the task had added.
     pub removed: Vec<String>,
+    /// A folder with the files as they were just before the undo, if it replaced or removed any.
+    pub copies: Option<PathBuf>,
 }
 
 impl Store {
@@ -51,6 +56,7 @@ impl Store {
         let (root, objects) = (record.root(), Objects::inside(&folder));
         let plan = Inspector::new(&root, self.limits)?.plan(record.delta.reversed())?;
         let plan = plan.map_err(|files| Error::EditedSince { files })?;
+        let copies = keep_copies(&root, &plan, folder.join(REPLACED))?;
         transaction::commit(&root, &plan, &objects, || {
             record::save(&folder, &Record { undone: true, ..record })
         })?;
@@ -62,7 +68,12 @@ impl Store {
                 .filter(move |it| it.after.is_some() == exists)
                 .map(|it| it.path.to_string())
         };
-        Ok(Undone { restored: paths(true).collect(), removed: paths(false).collect(), root })
+        Ok(Undone {
+            restored: paths(true).collect(),
+            removed: paths(false).collect(),
+            root,
+            copies,
+        })
     }
 
     /// Gives the record its own copy of the earlier content, so that it depends on neither git nor a cache.
@@ -92,4 +103,15 @@ impl Store {
     fn record(&self, id: &str) -> Result<Record> {
         record::load(&self.record_folder(id))?.ok_or_else(|| Error::NoRecord { id: id.into() })
     }
+}
+
+/// A person's edit made during the task can be part of its changes, so an undo discards nothing.
+fn keep_copies(root: &Path, plan: &Delta, folder: PathBuf) -> Result<Option<PathBuf>> {
+    let mut has_copied = false;
+    for edit in plan.edits.iter().filter(|edit| edit.before.is_some_and(|now| !now.is_link())) {
+        let path = edit.path.under(root);
+        write_atomically(&edit.path.under(&folder), fs::File::open(&path).cannot("read", &path)?)?;
+        has_copied = true;
+    }
+    Ok(has_copied.then_some(folder))
 }

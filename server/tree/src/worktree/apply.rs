@@ -91,11 +91,11 @@ impl Store {
     pub fn save_patch(&self, id: &str, changes: &Changes) -> Result<PathBuf> {
         let (path, patch) = (self.patch_path(id), changes.full_patch()?);
         let _gate = self.pause_collection()?;
-        write_atomically(&path, &patch)?;
+        write_atomically(&path, &patch[..])?;
         Ok(path)
     }
 
-    pub(crate) fn patch_path(&self, id: &str) -> PathBuf {
+    fn patch_path(&self, id: &str) -> PathBuf {
         self.area(PATCHES).join(format!("{}.patch", Id::of(id.as_bytes())))
     }
 }

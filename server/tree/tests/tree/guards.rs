@@ -26,15 +26,15 @@ fn a_write_root_is_judged_after_its_links_are_resolved() {
 #[test]
 fn the_allowed_list_narrows_and_never_widens() {
     let it = Fixture::plain("mkdir -p work/a work2; ln -s ../work2 work/out");
-    let guard = |allowed: &str| Guard::new(vec![allowed.into()]).with_home(&it.root);
-    assert!(guard("~/work").write_root(&it.root.join("work/a")).is_ok());
-    for (allowed, folder) in [("~/work", "work2"), ("~/work", "work/out"), ("~/missing", "work")] {
+    let guard = |allowed: &str| Guard::new(vec![it.root.join(allowed)]).with_home(&it.root);
+    assert!(guard("work").write_root(&it.root.join("work/a")).is_ok());
+    for (allowed, folder) in [("work", "work2"), ("work", "work/out"), ("missing", "work")] {
         assert!(matches!(
             guard(allowed).write_root(&it.root.join(folder)),
             Err(Error::FolderNotAllowed { .. })
         ));
     }
-    assert!(matches!(guard("~").write_root(&it.root), Err(Error::ProtectedFolder { .. })));
+    assert!(matches!(guard("").write_root(&it.root), Err(Error::ProtectedFolder { .. })));
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn only_overlapping_folders_exclude_each_other() {
     let it = Fixture::plain("mkdir -p src/deep src2; ln -s src alias");
     let is_free = |folder: &str| it.store.try_lock(&it.root.join(folder)).unwrap().is_some();
     let held = it.store.try_lock(&it.root.join("src")).unwrap().unwrap();
-    it.store.collect_garbage(Duration::ZERO, &[]).unwrap();
+    it.store.collect_garbage(Duration::ZERO).unwrap();
     assert_eq!(
         ["src", "alias", "src/deep", ".", "src2"].map(is_free),
         [false, false, false, false, true]
@@ -60,11 +60,11 @@ fn a_crash_frees_the_lock_and_leaves_a_worktree_to_the_sweep() {
         lines.find_map(|line| line.unwrap().strip_prefix("holding ").map(PathBuf::from)).unwrap();
     let ours = it.store.worktree(&it.root).unwrap();
     assert!(it.store.try_lock(&it.root).unwrap().is_none());
-    assert_eq!(it.store.sweep_worktrees().unwrap(), 0);
+    assert_eq!(it.store.collect_garbage(Duration::MAX).unwrap().worktrees, 0);
 
     holder.kill().unwrap();
     holder.wait().unwrap();
     assert!(it.store.try_lock(&it.root).unwrap().is_some());
-    assert_eq!(it.store.sweep_worktrees().unwrap(), 1);
+    assert_eq!(it.store.collect_garbage(Duration::MAX).unwrap().worktrees, 1);
     assert!(!theirs.exists() && ours.path().join("a").exists());
 }

@@ -32,7 +32,7 @@ fn a_newer_or_damaged_record_is_reported_and_left_alone() {
         assert!(it.store.undo("task").unwrap_err().to_string().contains(message));
         assert!(it.store.save_undo("task", &changes).is_err());
         assert!(
-            it.store.collect_garbage(Duration::ZERO, &[]).unwrap().problems[0]
+            it.store.collect_garbage(Duration::ZERO).unwrap().problems[0]
                 .to_string()
                 .contains(message)
         );
@@ -59,21 +59,19 @@ fn a_damaged_cache_is_rebuilt() {
 }
 
 #[test]
-fn collection_keeps_what_is_young_or_alive() {
+fn collection_keeps_only_what_is_young() {
     let it = Fixture::plain("echo 1 > a");
-    for id in ["dead", "alive"] {
+    for id in ["first", "second"] {
         let changes = it.changes(&format!("echo {id} > a"));
         it.store.save_undo(id, &changes).unwrap();
         it.store.save_patch(id, &changes).unwrap();
     }
-    let young = it.store.collect_garbage(DAY, &[]).unwrap();
+    let young = it.store.collect_garbage(DAY).unwrap();
     assert_eq!((young.records, young.patches, young.trees, young.contents), (0, 0, 0, 2));
-    let old = it.store.collect_garbage(Duration::ZERO, &["alive".into()]).unwrap();
-    assert_eq!((old.records, old.patches, old.trees, old.problems.len()), (1, 1, 1, 0));
+    let old = it.store.collect_garbage(Duration::ZERO).unwrap();
+    assert_eq!((old.records, old.patches, old.trees, old.problems.len()), (2, 2, 1, 0));
 
-    assert!(matches!(it.store.undo("dead"), Err(Error::NoRecord { .. })));
-    it.store.undo("alive").unwrap();
-    it.store.collect_garbage(Duration::ZERO, &[]).unwrap();
+    assert!(matches!(it.store.undo("first"), Err(Error::NoRecord { .. })));
     assert!(contents(&it.state).values().all(|(_, content)| content.is_empty()));
 }
 
@@ -84,10 +82,10 @@ fn collection_never_takes_content_from_a_running_or_later_task() {
     let snapshot = it.store.snapshot(&it.root).unwrap();
     it.sh("echo 3 > a");
     it.changes("");
-    it.store.collect_garbage(Duration::ZERO, &[]).unwrap();
+    it.store.collect_garbage(Duration::ZERO).unwrap();
     assert!(snapshot.changes().unwrap().patch().unwrap().ends_with("-1\n+3\n"));
 
     drop(snapshot);
-    assert_eq!(it.store.collect_garbage(Duration::ZERO, &[]).unwrap().trees, 1);
+    assert_eq!(it.store.collect_garbage(Duration::ZERO).unwrap().trees, 1);
     assert_eq!(summary(&it.round_trip("rm b")), ["D b"]);
 }

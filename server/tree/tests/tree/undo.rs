@@ -12,6 +12,7 @@ fn undo_reverts_one_task_once_and_keeps_later_work() {
     let undone = it.store.undo("task").unwrap();
     assert_eq!(undone.restored, ["a"]);
     assert_eq!(undone.removed, ["empty/deep/x", "used/y"]);
+    assert_eq!(it.sh(&format!("cd {:?}; cat a used/y", undone.copies.unwrap())), "2\ny\n");
     assert_eq!(it.sh("cat a b; ls -A . used"), "1\nuser\n.:\na\nb\nused\n\nused:\nmine\n");
     assert!(matches!(it.store.undo("task"), Err(Error::AlreadyUndone { .. })));
     assert!(matches!(it.store.undo("../other"), Err(Error::NoRecord { .. })));

@@ -1,0 +1,102 @@
+//! `ocmcp jobs` and `ocmcp undo`.
+
+use std::{process::ExitCode, sync::Arc};
+
+use jiff::{Timestamp, tz::TimeZone};
+use serde_json::{Value, json};
+
+use super::{
+    account::{self, joined, listed, printable},
+    call::print_text,
+};
+use crate::{
+    app::App,
+    error::{Code, Result},
+    jobs::Job,
+    opencode::shaping::text,
+    routing::Client,
+};
+
+const MOST_SEARCHED: usize = 1000;
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// The job to show
+    job: Option<String>,
+    /// How many jobs to list
+    #[arg(long, default_value_t = 20)]
+    limit: u16,
+}
+
+#[derive(clap::Args)]
+pub struct Undo {
+    /// The delegation's job [default: the project's latest that is not yet undone]
+    job: Option<String>,
+    /// The project [default: the working directory]
+    #[arg(long, short = 'C', conflicts_with = "job")]
+    directory: Option<String>,
+}
+
+pub async fn show(app: &Arc<App>, Show { job, limit }: Show) -> ExitCode {
+    let shown = async {
+        app.surface.allows(if job.is_some() { "opencode_check" } else { "opencode_job_list" })?;
+        let jobs = app.jobs().await?;
+        let Some(id) = job else {
+            let lines = joined(jobs.list(limit.into()).await?.iter().map(line), "\n");
+            return Ok(if lines.is_empty() { "There are no recent jobs.".into() } else { lines });
+        };
+        let view = jobs.get(&id).await?.view();
+        Ok(joined([jobs.diff(&id)?.unwrap_or_default(), account::of(&view)], "\n\n"))
+    };
+    print_text(shown.await.map(|text| printable(&text)))
+}
+
+fn line(job: &Job) -> String {
+    let started = Timestamp::from_millisecond(job.created_at).unwrap_or_default();
+    let state = match job.reported("status") {
+        _ if job.reported("undone") == true => "undone".into(),
+        Value::Null => text(&json!(job.status)),
+        outcome => text(outcome),
+    };
+    format!(
+        "{}  {}  {state:<20}  {}  {}",
+        job.id,
+        started.to_zoned(TimeZone::system()).strftime("%b %d %H:%M"),
+        job.directory,
+        job.title.as_deref().unwrap_or_default()
+    )
+}
+
+pub async fn undo(app: &Arc<App>, Undo { job, directory }: Undo) -> ExitCode {
+    let undone = async {
+        app.surface.allows("opencode_undo")?;
+        let id = match job {
+            Some(id) => id,
+            None => latest_to_undo(app, directory.as_deref()).await?,
+        };
+        let undone = app.delegator().await?.undo(&id).await?;
+        let copies =
+            undone.copies.map(|folder| format!("The undone versions are in {}", folder.display()));
+        let lines = [
+            format!("Undid {id} in {}", undone.root.display()),
+            listed("Restored", &json!(undone.restored)),
+            listed("Removed", &json!(undone.removed)),
+            copies.unwrap_or_default(),
+        ];
+        Ok(printable(&joined(lines, "\n")))
+    };
+    print_text(undone.await)
+}
+
+async fn latest_to_undo(app: &App, directory: Option<&str>) -> Result<String> {
+    let folder = app.routing.folder(&Client::default(), directory)?;
+    let folder = dunce::canonicalize(&folder).unwrap_or(folder);
+    let jobs = app.jobs().await?.list(MOST_SEARCHED).await?;
+    let latest =
+        jobs.into_iter().find(|job| job.reported("canUndo") == true && folder == *job.directory);
+    latest.map(|job| job.id).ok_or_else(|| {
+        Code::NotFound
+            .error(format!("No recent delegation in {} has changes to undo.", folder.display()))
+            .next("Name the job; `ocmcp jobs` lists them.")
+    })
+}
