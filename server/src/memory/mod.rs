@@ -91,16 +91,14 @@ impl Memory {
     /// Once in a process, gives the model and missing vectors a while, so that the first answer is
     /// as good as later ones. The call that follows reports whatever fails here.
     pub async fn warm_up(&self, project: &Project) {
-        let fill_vectors = async {
-            // This also imports what open-code-as-mcp left.
-            if self.store.has_notes(project.root()).await? {
-                self.store.embed_notes().await?;
-            }
-            Ok::<_, Error>(())
-        };
         let warm_up = async || {
-            if let Ok(Ok(())) = timeout(FIRST_WAIT_FOR_MODEL, self.store.load_embedder()).await {
-                _ = timeout(FIRST_WAIT_FOR_VECTORS, fill_vectors).await;
+            // The second also imports what open-code-as-mcp left.
+            let loaded = tokio::join!(
+                timeout(FIRST_WAIT_FOR_MODEL, self.store.load_embedder()),
+                timeout(FIRST_WAIT_FOR_VECTORS, self.store.has_notes(project.root()))
+            );
+            if let (Ok(Ok(())), Ok(Ok(true))) = loaded {
+                _ = timeout(FIRST_WAIT_FOR_VECTORS, self.store.embed_notes()).await;
             }
         };
         self.warmed_up.get_or_init(warm_up).await;

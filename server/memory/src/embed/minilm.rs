@@ -33,14 +33,19 @@ impl MiniLm {
 
     fn read(folder: &Path) -> Result<Self, AnyError> {
         // A copy of the whole repository has the weights one level down.
-        let weights = std::fs::read(folder.join("model.onnx"))
-            .or_else(|_| std::fs::read(folder.join("onnx/model.onnx")))?;
+        let weights = Some(folder.join("model.onnx"))
+            .filter(|file| file.exists())
+            .unwrap_or_else(|| folder.join("onnx/model.onnx"));
+        let (network, (digest, tokenizer)) = rayon::join(
+            || ModelOptions::with_all_ops().prepack_weights(true).load_file(&weights),
+            || (digest_of(&weights), tokenizers::from_file(folder.join("tokenizer.json"))),
+        );
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
-            name: format!("all-MiniLM-L6-v2@{:.12}", format!("{:x}", Sha256::digest(&weights))),
+            name: format!("all-MiniLM-L6-v2@{:.12}", digest?),
             folder: folder.to_owned(),
-            network: ModelOptions::with_all_ops().prepack_weights(true).load(weights)?,
-            tokenizer: tokenizers::from_file(folder.join("tokenizer.json"))?,
+            network: network?,
+            tokenizer: tokenizer?,
             background: Arc::new(ThreadPool::with_num_threads(cores.div_ceil(2))),
         })
     }
@@ -89,6 +94,12 @@ impl MiniLm {
         }
         Ok(Embedding::new(&sum))
     }
+}
+
+fn digest_of(file: &Path) -> std::io::Result<String> {
+    let mut hash = Sha256::new();
+    std::io::copy(&mut std::fs::File::open(file)?, &mut hash)?;
+    Ok(format!("{:x}", hash.finalize()))
 }
 
 /// The model learned from prose, so it is given `parse_args` and `parseArgs` as two words.

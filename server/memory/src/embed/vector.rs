@@ -27,6 +27,14 @@ impl Embedding {
     }
 }
 
+/// Blocks of a fixed size compile to tighter vector code.
 fn dot(left: &[i8], right: &[i8]) -> i32 {
+    let ((lefts, left_rest), (rights, right_rest)) =
+        (left.as_chunks::<32>(), right.as_chunks::<32>());
+    let blocks = lefts.iter().zip(rights).map(|(left, right)| sum_of_products(left, right));
+    blocks.sum::<i32>() + sum_of_products(left_rest, right_rest)
+}
+
+fn sum_of_products(left: &[i8], right: &[i8]) -> i32 {
     left.iter().zip(right).map(|(&left, &right)| i32::from(left) * i32::from(right)).sum()
 }

@@ -5,9 +5,10 @@ mod terms;
 
 use std::collections::{HashMap, hash_map};
 
+use indexmap::IndexMap;
 use ocmcp_lance::Chunk;
 pub use rank::{Query, Ranked, Ranking, rank};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{embed::Embedding, hash};
 
@@ -21,8 +22,8 @@ pub struct Index {
     /// Postings are most of the cost of loading, so they wait for the first search.
     has_keywords: bool,
     postings: FxHashMap<Box<str>, Vec<Posting>>,
-    /// By the key of the embedded text.
-    vectors: FxHashMap<i64, Embedding>,
+    /// By the key of the embedded text. In the order of allocation, so that a search reads memory front to back.
+    vectors: IndexMap<i64, Embedding, FxBuildHasher>,
 }
 
 struct Entry {
@@ -126,7 +127,7 @@ impl Index {
 
     pub fn remove_vectors(&mut self, keys: impl IntoIterator<Item = i64>) {
         for key in keys {
-            self.vectors.remove(&key);
+            self.vectors.swap_remove(&key);
         }
     }
 

@@ -5,6 +5,7 @@
 //! query, which is what lets it be read as a confidence.
 
 use ocmcp_lance::Chunk;
+use rayon::prelude::*;
 
 use super::{Entry, Index, terms};
 use crate::embed::Embedding;
@@ -22,6 +23,8 @@ const SOUGHT_DEFINITION: f32 = 2.0;
 /// For defining an identifier that the query mentions.
 const MENTIONED_DEFINITION: f32 = 0.3;
 const MOST_TERMS: usize = 256;
+/// Fewer are not worth waking a thread for.
+const VECTORS_PER_THREAD: usize = 8192;
 
 pub struct Query {
     terms: Vec<String>,
@@ -64,6 +67,15 @@ impl Query {
         }
         Self { terms, definitions, vector }
     }
+
+    /// For each vector of the index, in its order. Empty if the query has none.
+    fn similarities(&self, index: &Index) -> Vec<Option<f32>> {
+        let Some((asked, unrelated)) = &self.vector else { return Vec::new() };
+        let places = (0..index.vectors.len()).into_par_iter().with_min_len(VECTORS_PER_THREAD);
+        let similarity =
+            |place| Some((asked.cosine(&index.vectors[place])? - unrelated) / (1.0 - unrelated));
+        places.map(similarity).collect()
+    }
 }
 
 /// The `most` best chunks that `admit` lets in. Chunks that it keeps out have no effect on any score.
@@ -82,16 +94,14 @@ pub fn rank(
     let mut unembedded = 0;
     let mut scored = Vec::new();
     for (at, tally) in tallies.iter().enumerate() {
-        let bonuses = tally.definition_bonuses(query);
+        let (bonuses, similarities) =
+            (tally.definition_bonuses(query), query.similarities(tally.index));
         for (slot, entry) in tally.admitted.iter().enumerate() {
             let Some(entry) = entry else { continue };
             let keyword = tally.keyword[slot];
-            let vector = tally.index.vectors.get(&entry.text_key);
+            let vector = tally.index.vectors.get_index_of(&entry.text_key);
             unembedded += usize::from(vector.is_none());
-            let measured =
-                query.vector.as_ref().zip(vector).and_then(|((asked, unrelated), stored)| {
-                    Some((asked.cosine(stored)? - unrelated) / (1.0 - unrelated))
-                });
+            let measured = vector.and_then(|place| *similarities.get(place)?);
             let similarity = measured.unwrap_or(SIMILARITY_OF_FULL_MATCH * keyword.min(1.0));
             let score = similarity + KEYWORD_WEIGHT * keyword + bonuses[slot];
             if score > 0.0 {
