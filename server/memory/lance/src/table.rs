@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use arrow_schema::{Field, Schema, SchemaRef};
 use futures::{FutureExt, TryStreamExt};
+use lance::dataset::{CommitBuilder, InsertBuilder};
 use lancedb::{
-    database::CreateTableMode,
     query::{ExecutableQuery, QueryBase, Select},
     table::{CompactionOptions, Duration, OptimizeAction},
 };
@@ -171,8 +171,8 @@ async fn create(
     fields: Vec<Field>,
 ) -> Result<lancedb::Table, Error> {
     // LanceDB also says "not found" of a table that has lost its manifests. A new one would bury its rows.
-    let rows = std::path::Path::new(database.uri()).join(format!("{name}.lance/data"));
-    if matches!(tokio::fs::try_exists(rows).await, Ok(true)) {
+    let place = format!("{}/{name}.lance", database.uri().trim_end_matches('/'));
+    if matches!(tokio::fs::try_exists(format!("{place}/data")).await, Ok(true)) {
         let damaged = |_| Error::Foreign(format!("its table `{name}` has rows but no manifest"));
         return database.open_table(name).execute().await.map_err(damaged);
     }
@@ -180,17 +180,17 @@ async fn create(
         fields,
         HashMap::from([(FORMAT_KEY.to_owned(), FORMAT.to_string())]),
     );
-    match database
-        .create_empty_table(name, schema.into())
-        .mode(CreateTableMode::Create)
-        .execute()
-        .await
-    {
-        // Another process was first.
-        Err(lancedb::Error::TableAlreadyExists { .. }) => {
-            Ok(database.open_table(name).execute().await?)
-        }
-        created => Ok(created?),
+    let created = async {
+        let empty = vec![RecordBatch::new_empty(schema.into())];
+        let creation = InsertBuilder::new(place.as_str()).execute_uncommitted(empty).await?;
+        // With retries, as LanceDB has them, a creation that loses a race overwrites the winner's rows.
+        CommitBuilder::new(place.as_str()).with_max_retries(0).execute(creation).await
+    };
+    match (created.await, database.open_table(name).execute().await) {
+        // Another process may have been first.
+        (_, Ok(table)) => Ok(table),
+        (Err(cause), _) => Err(lancedb::Error::from(cause).into()),
+        (_, Err(error)) => Err(error.into()),
     }
 }
 

@@ -87,6 +87,23 @@ async fn racing_writers_that_are_killed_lose_no_acknowledged_note() {
     );
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 6)]
+async fn writers_that_all_find_no_store_lose_no_note() {
+    for round in 0..40 {
+        let world = World::new();
+        let app = world.project("app").await;
+        let writers = (0..6).map(|number| {
+            let (memory, app) = (world.memory_without_model(), app.clone());
+            tokio::spawn(async move {
+                tokio::time::sleep(std::time::Duration::from_micros(number * round * 50)).await;
+                learn(&memory, &app, &format!("note {number}")).await
+            })
+        });
+        futures::future::try_join_all(writers).await.unwrap();
+        assert_eq!(texts(&world.memory_without_model(), &app).await.len(), 6);
+    }
+}
+
 #[tokio::test]
 async fn open_handles_see_each_others_writes() {
     let world = World::new();
