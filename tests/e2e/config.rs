@@ -21,6 +21,14 @@ on_both_hosts! {
         assert_contains(&result["data"]["inEffect"], "webfetch");
     }
 
+    fn a_key_that_is_there_twice_is_not_guessed_at(host: &Host) {
+        let (mcp, project, text) = (Mcp::attached(host), Project::new(), r#"{"$schema": "https://opencode.ai/config.json", "shell": "a", "shell": "b"}"#);
+        project.write("opencode.json", text);
+
+        assert_contains(update(&mcp, &project, json!({ "shell": "c" })).text, "`shell` twice");
+        assert_eq!(project.read("opencode.json"), text);
+    }
+
     fn a_changed_entry_keeps_the_fields_that_it_needs(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         let models = json!({ "spare": { "limit": { "context": 1000, "output": 8000 } } });

@@ -118,6 +118,16 @@ fn mixed_line_endings_and_a_missing_last_one_are_kept() {
 }
 
 #[test]
+fn a_line_break_in_a_value_does_not_take_the_files_line_ending() {
+    let (home, launch) = at_home();
+    let file = home.write(CODEX, "# Mine\r\n");
+
+    launch.run(&["install", "codex", "--env", "A=b\nc"]).ok();
+
+    assert_contains(read(file), r#"A = "b\nc""#);
+}
+
+#[test]
 fn settings_are_passed_on_and_the_users_own_keys_stay() {
     let (home, launch) = at_home();
     let entry = json!({ "command": "old", "timeout": 5, "env": { "MINE": "1", "KEY": "old" } });

@@ -4,7 +4,10 @@ mod change;
 mod lines;
 
 pub use change::Change;
-use jsonc_parser::{ParseOptions, cst::CstInputValue};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstObject, CstObjectProp},
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -29,6 +32,16 @@ pub const JSONC: ParseOptions = ParseOptions {
 pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     jsonc_parser::parse_to_serde_value(&lines::plain(text), &JSONC)
         .map_err(|error| error.to_string())
+}
+
+/// Clients disagree on which of two equal keys counts.
+pub fn only(parent: &CstObject, key: &str) -> Edited<Option<CstObjectProp>> {
+    let mut found =
+        parent.properties().into_iter().filter(|it| it.decoded_name().as_deref() == Some(key));
+    match (found.next(), found.next()) {
+        (first, None) => Ok(first),
+        _ => Err(format!("it has the key `{key}` twice")),
+    }
 }
 
 /// A value as an edit of a JSON file takes it.

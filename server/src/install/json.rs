@@ -1,10 +1,10 @@
 //! Our entry in a config that is JSON, with or without comments.
 
-use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstObject, CstRootNode};
 use serde_json::{Value, json};
 
 use super::{Edited, IS_REMOTE, NAME, Start};
-use crate::files::{JSONC, cst_value};
+use crate::files::{JSONC, cst_value, only};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -72,16 +72,6 @@ pub fn remove(text: &str, shape: Shape) -> Edited {
 
 fn parse(text: &str) -> Edited<CstRootNode> {
     CstRootNode::parse(text, &JSONC).map_err(|error| format!("it is not JSON: {error}"))
-}
-
-/// Clients disagree on which of two equal keys counts.
-fn only(parent: &CstObject, key: &str) -> Edited<Option<CstObjectProp>> {
-    let mut found =
-        parent.properties().into_iter().filter(|it| it.decoded_name().as_deref() == Some(key));
-    match (found.next(), found.next()) {
-        (first, None) => Ok(first),
-        _ => Err(format!("it has the key `{key}` twice")),
-    }
 }
 
 fn object(parent: &CstObject, key: &str) -> Edited<CstObject> {

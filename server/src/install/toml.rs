@@ -15,7 +15,9 @@ pub fn add(text: &str, start: &Start) -> Edited {
     let mut is_changed = set(entry, "command", start.command().into());
     is_changed |= set(entry, "args", start.args.iter().collect::<Array>().into());
     for (name, value) in &start.variables {
-        is_changed |= set(table(entry, "env")?, name, value.into());
+        // On one line, since a line break in a string would take the file's line ending.
+        let escaped = serde_json::json!(value).to_string().parse();
+        is_changed |= set(table(entry, "env")?, name, escaped.unwrap_or_else(|_| value.into()));
     }
     Ok(if is_changed { document.to_string() } else { text.into() })
 }

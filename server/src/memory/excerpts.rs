@@ -23,7 +23,7 @@ pub fn semantic_memory(hits: &[Hit], budget: usize) -> (String, Vec<&Hit>) {
                 "<context_item category=\"{category}\" source=\"{source}\">{text}</context_item>\n"
             )
         };
-        let text_room = room.saturating_sub(item("").len());
+        let Some(text_room) = room.checked_sub(item("").len()) else { continue };
         let text = escape(&hit.text);
         if text.len() <= text_room || (shown.is_empty() && text_room > CUT_MARK.len()) {
             let item = item(&cut(text, text_room));
@@ -94,7 +94,7 @@ mod tests {
 
         #[test]
         fn any_text_stays_within_the_budget_and_adds_no_markup(
-            texts in prop::collection::vec("[<>&\"é\n a]{1,90}", 0..4),
+            texts in prop::collection::vec("[<>&\"é\n a]{1,90}|\u{1}", 0..4),
             budget in 0..120_usize,
         ) {
             let hit = |text: &String| Hit {

@@ -8,8 +8,7 @@ const LONGEST_WORD_WITH_DIGITS: usize = 11;
 pub fn without_code(prompt: &str) -> String {
     // A refined prompt may be refined again.
     let own_words = prompt.split("<semantic_memory>").next().unwrap_or_default();
-    let unfenced = outside(own_words, "```").flat_map(|text| outside(text, "~~~"));
-    let mut lines = unfenced.flat_map(str::lines).map(without_spans);
+    let mut lines = unfenced(own_words).map(without_spans);
     let line = lines.find(|line| !line.trim().is_empty() && !is_code(line)).unwrap_or_default();
     let words = outside(&line, "\"").flat_map(str::split_whitespace).filter(|word| is_plain(word));
     words.collect::<Vec<_>>().join(" ").chars().take(MOST_CHARS).collect()
@@ -17,6 +16,23 @@ pub fn without_code(prompt: &str) -> String {
 
 fn outside<'a>(text: &'a str, fence: &'a str) -> impl Iterator<Item = &'a str> {
     text.split(fence).step_by(2)
+}
+
+/// A block may open anywhere, but only its own fence, alone on a line, closes it.
+fn unfenced(text: &str) -> impl Iterator<Item = &str> {
+    let mut open: Option<&str> = None;
+    text.lines().filter_map(move |line| {
+        if let Some(fence) = open {
+            let rest = line.trim().strip_prefix(fence);
+            open.take_if(|_| rest.is_some_and(|rest| rest.chars().all(|c| fence.contains(c))));
+            return None;
+        }
+        let start = ["```", "~~~"].iter().filter_map(|fence| line.find(fence)).min();
+        let Some(start) = start else { return Some(line) };
+        let after = line[start..].trim_start_matches(&line[start..=start]);
+        open = Some(&line[start..line.len() - after.len()]).filter(|fence| !after.contains(fence));
+        Some(&line[..start])
+    })
 }
 
 /// A span that is one name stays, since it is usually what the question is about.
@@ -59,6 +75,9 @@ fn only_plain_words_of_the_first_sentences_are_kept() {
             "Fix ) with at for oauth2",
         ),
         ("<semantic_memory>\nA note", ""),
+        ("````md\n```js\nsecret\n```\n````\nWhy?", "Why?"),
+        ("```\nlet fence = \"```\";\nsecret\n```\nWhy?", "Why?"),
+        ("```secret```\nWhy?", "Why?"),
     ];
     for (prompt, sent) in cases {
         assert_eq!(without_code(prompt), sent);

@@ -97,7 +97,7 @@ pub fn remember(value: &Value) {
     walk(value, "", Place::Open, &mut |scalar, place| {
         let whole = scalar.as_str().filter(|_| place == Place::Credential).unwrap_or_default();
         // `Bearer x` and `--token=x` may be quoted in part.
-        let last_word = whole.rsplit([' ', '=']).next().unwrap_or_default();
+        let last_word = whole.trim_end_matches('=').rsplit([' ', '=']).next().unwrap_or_default();
         for secret in [whole, last_word] {
             if secret.len() >= SHORTEST_REMEMBERED
                 && !seen.iter().any(|known| known == secret)
@@ -144,15 +144,12 @@ pub fn without_echo(message: &str) -> String {
 
 /// 2.x reports a program that did not start as `spawn (program arguments)`.
 fn without_spawn_arguments(text: &str) -> String {
-    let parts = text
-        .split_once(".spawn (")
-        .and_then(|(before, call)| Some((before, call.split_once(' ')?.0)));
-    match parts {
-        Some((before, program)) if !program.ends_with(')') => {
-            format!("{before}.spawn ({program} {MASK})")
-        }
-        _ => text.into(),
-    }
+    let masked = text.match_indices(".spawn (").find_map(|(at, opening)| {
+        let (before, call) = text.split_at(at + opening.len());
+        let (program, _) = call.split_once(' ')?;
+        (!program.ends_with(')')).then(|| format!("{before}{program} {MASK})"))
+    });
+    masked.unwrap_or_else(|| text.into())
 }
 
 fn without_url_secrets(text: &str) -> String {
@@ -173,6 +170,12 @@ fn without_url_secrets(text: &str) -> String {
 fn masked_url(url: &str) -> String {
     let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
     let (authority, path) = address.split_at(address.find('/').unwrap_or(address.len()));
+    // A password with `/`, `?` or `#` ends the authority early, and its start stands as the port.
+    let port = authority.rsplit_once(':').filter(|_| !authority.starts_with('['));
+    let is_odd = port.is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    if is_odd && !authority.contains('@') && url.contains('@') {
+        return MASK.into();
+    }
     let host =
         authority.rsplit_once('@').map_or(authority.into(), |(_, host)| format!("{MASK}@{host}"));
     let is_token = |segment: &str| {
@@ -180,8 +183,10 @@ fn masked_url(url: &str) -> String {
             && segment.contains(|c: char| c.is_ascii_digit())
             && !authority.is_empty()
     };
-    let path: Vec<&str> =
-        path.split('/').map(|segment| if is_token(segment) { MASK } else { segment }).collect();
+    // The login of a second URL, which no space parts from the first.
+    let is_login = |segment: &str| segment.rsplit_once('@').is_some_and(|(it, _)| it.contains(':'));
+    let shown = |segment| if is_token(segment) || is_login(segment) { MASK } else { segment };
+    let path: Vec<&str> = path.split('/').map(shown).collect();
     let query = if query.len() > 1 { &format!("{}{MASK}", &query[..1]) } else { query };
     format!("{host}{}{query}", path.join("/"))
 }
@@ -264,6 +269,23 @@ mod tests {
         #[test]
         fn prose_without_secrets_is_unchanged(text in "([a-zé (),]{0,7} |https://example[.]com/a/b |\n){0,6}") {
             prop_assert_eq!(redacted(&text), text);
+        }
+    }
+
+    #[test]
+    fn a_secret_is_hidden_in_odd_prose_too() {
+        remember(&json!({ "headers": { "Authorization": "Basic bWU6aHVudGVyMg==" } }));
+        assert_eq!(redacted("bad bWU6aHVudGVyMg=="), "bad [masked]==");
+        for text in [
+            "https://me:hunter2#x@example.com/mcp",
+            "https://me:hunter2/x@example.com/mcp",
+            "https://a.test/x,https://me:hunter2@b.test/y",
+            "a.spawn (a) b.spawn (b --key hunter2)",
+        ] {
+            assert!(!redacted(text).contains("hunter2"), "{text}");
+        }
+        for text in ["http://localhost:4873/@scope/pkg", "https://unpkg.com/react@18"] {
+            assert_eq!(redacted(text), text);
         }
     }
 

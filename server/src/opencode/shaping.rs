@@ -140,7 +140,7 @@ pub fn merge(values: &[&Value]) -> Value {
 }
 
 pub fn sum(values: &[&Value]) -> Value {
-    values.iter().filter_map(|value| value.as_i64()).sum::<i64>().into()
+    values.iter().filter_map(|value| value.as_i64()).fold(0, i64::saturating_add).into()
 }
 
 pub fn trim(of: &Value) -> Value {

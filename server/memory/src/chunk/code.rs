@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use text_splitter::TextSplitter;
-
 use super::syntax::{Definition, Outline, outline};
 
 /// About what the embedder reads. Sizes are in bytes.
@@ -44,7 +42,9 @@ pub fn excerpts(path: &str, text: &str) -> Vec<Excerpt> {
     if !lines.is_empty() {
         cutter.cut(0..lines.len());
     }
-    cutter.runs.iter().flat_map(|run| describe(run.clone(), &lines, &definitions)).collect()
+    let described =
+        |run: &Range<usize>| describe(run.clone(), &lines, &cutter.offsets, &definitions);
+    cutter.runs.iter().flat_map(described).collect()
 }
 
 struct Cutter {
@@ -94,28 +94,33 @@ impl Cutter {
 }
 
 /// One excerpt, none for blank lines, or several for a line that is too long.
-fn describe(mut run: Range<usize>, lines: &[&str], definitions: &[Definition]) -> Vec<Excerpt> {
+fn describe(
+    mut run: Range<usize>,
+    lines: &[&str],
+    offsets: &[usize],
+    definitions: &[Definition],
+) -> Vec<Excerpt> {
     run.start += lines[run.clone()].iter().take_while(|line| line.trim().is_empty()).count();
     run.end -= lines[run.clone()].iter().rev().take_while(|line| line.trim().is_empty()).count();
     let text = lines[run.clone()].concat();
     let pieces = match text.len() {
         0 => Vec::new(),
-        1..=EXCERPT => vec![text.trim_end()],
-        _ => TextSplitter::new(EXCERPT).chunks(&text).collect(),
+        1..=EXCERPT => vec![(0, text.trim_end())],
+        _ => super::pieces(&text, EXCERPT),
     };
     let here: Vec<_> = definitions.iter().filter(|each| run.contains(each.lines.start())).collect();
     let around = definitions
         .iter()
         .filter(|each| *each.lines.start() < run.start && each.lines.contains(&run.start));
     let inside: Vec<String> = around.map(|each| each.name.clone()).collect();
-    let excerpt = |piece: &str| Excerpt {
+    let excerpt = |(at, piece): (usize, &str)| Excerpt {
         first_line: run.start as u32 + 1,
         last_line: run.end as u32,
         text: piece.to_owned(),
         inside: inside.clone(),
         defines: here
             .iter()
-            .filter(|each| piece.contains(&each.name))
+            .filter(|each| (at..at + piece.len()).contains(&(each.offset - offsets[run.start])))
             .map(|each| each.name.clone())
             .collect(),
     };
@@ -150,6 +155,12 @@ mod tests {
                 excerpts(path, text).into_iter().flat_map(|each| each.defines).collect();
             assert_eq!(defined, ["Shape", "area"], "{path}");
         }
+    }
+
+    #[test]
+    fn the_pieces_of_a_long_line_name_only_their_own_definitions() {
+        let pieces = excerpts("a.js", &"var a=1;".repeat(1000));
+        assert_eq!(pieces.iter().map(|each| each.defines.len()).sum::<usize>(), 1000);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use text_splitter::TextSplitter;
+use super::pieces;
 
 /// The embedder reads a note of this size at once, so it stays whole. All sizes are in characters.
 const WHOLE_NOTE: usize = 1000;
@@ -40,14 +40,13 @@ pub fn passages(note: &str) -> Vec<Passage> {
     if size(note) <= WHOLE_NOTE {
         return vec![Passage { context: String::new(), text: note.to_owned() }];
     }
-    let splitter = TextSplitter::new(PIECE);
     let mut labels = Labels::default();
     let mut spans: Vec<(String, Range<usize>)> = Vec::new();
     let mut previous = Kind::Paragraph;
     for Block { kind, span } in blocks(note) {
         let text = &note[span.clone()];
         labels.close(kind, previous);
-        for (at, (offset, piece)) in splitter.chunk_indices(text).enumerate() {
+        for (at, (offset, piece)) in pieces(text, PIECE).into_iter().enumerate() {
             let piece = span.start + offset..span.start + offset + piece.len();
             match spans.last_mut() {
                 Some((context, open))

@@ -1,8 +1,16 @@
 //! Reads the outline of a file: where it may be cut, and what it defines.
 
-use std::ops::RangeInclusive;
+use std::{
+    ops::{ControlFlow, RangeInclusive},
+    time::{Duration, Instant},
+};
 
-use tree_sitter::{Language, Node, Parser};
+use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
+
+/// Some texts take a grammar minutes. They are cut by their layout instead.
+const PARSE_TIME: Duration = Duration::from_secs(2);
+/// In bytes. Every excerpt inside a definition repeats its name.
+const LONGEST_NAME: usize = 200;
 
 /// The depth of a line before which a cut is the last resort.
 const UNBROKEN: u8 = 64;
@@ -27,6 +35,8 @@ pub struct Outline {
 
 pub struct Definition {
     pub name: String,
+    /// Of the name, in bytes.
+    pub offset: usize,
     /// From the line of the name, counted from 0.
     pub lines: RangeInclusive<usize>,
 }
@@ -62,7 +72,13 @@ fn language(extension: &str) -> Option<Language> {
 fn parse(language: &Language, text: &str, lines: &[&str]) -> Option<Outline> {
     let mut parser = Parser::new();
     parser.set_language(language).expect("the grammars match the tree-sitter version");
-    let tree = parser.parse(text, None)?;
+    let deadline = Instant::now() + PARSE_TIME;
+    let mut in_time = |_: &ParseState| {
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+    let tree = parser.parse_with_options(&mut read, None, Some(options))?;
     let defines: Vec<bool> = (0..language.node_kind_count() as u16)
         .map(|id| {
             language
@@ -71,6 +87,7 @@ fn parse(language: &Language, text: &str, lines: &[&str]) -> Option<Outline> {
         })
         .collect();
     let mut outline = Outline { depths: vec![UNBROKEN; lines.len()], definitions: Vec::new() };
+    let indents: Vec<_> = lines.iter().map(|line| line.len() - line.trim_start().len()).collect();
     // The line after a comment or attribute, which belongs with it.
     let mut annotated_line = None;
     let (mut cursor, mut depth) = (tree.walk(), 0);
@@ -78,8 +95,7 @@ fn parse(language: &Language, text: &str, lines: &[&str]) -> Option<Outline> {
         let node = cursor.node();
         let start = node.start_position();
         if depth > 0 && node.is_named() && start.row < lines.len() {
-            let line = lines[start.row];
-            if start.column <= line.len() - line.trim_start().len() {
+            if start.column <= indents[start.row] {
                 let cut_depth = depth + u8::from(annotated_line == Some(start.row));
                 outline.depths[start.row] = outline.depths[start.row].min(cut_depth);
                 if ["comment", "attribute_item", "decorator"]
@@ -120,8 +136,12 @@ fn definition(node: Node, text: &str) -> Option<Definition> {
     }
     let spelled = text.get(name.byte_range())?;
     let lines = name.start_position().row..=node.end_position().row;
-    (!spelled.contains(char::is_whitespace))
-        .then(|| Definition { name: spelled.trim_end_matches(['?', '!']).to_owned(), lines })
+    let is_name = (1..=LONGEST_NAME).contains(&spelled.len());
+    (is_name && !spelled.contains(char::is_whitespace)).then(|| Definition {
+        name: spelled.trim_end_matches(['?', '!']).to_owned(),
+        offset: name.start_byte(),
+        lines,
+    })
 }
 
 fn named_part(node: Node) -> Option<Node> {

@@ -43,11 +43,13 @@ pub fn is_compound(word: &str) -> bool {
 fn terms_of(word: &str) -> Vec<String> {
     let stemmer = Stemmer::new(Algorithm::English);
     let parts: Vec<String> = parts(word).into_iter().map(str::to_lowercase).collect();
-    let telling = parts.iter().filter(|part| !STOP_WORDS.split(' ').any(|stop| stop == *part));
+    let telling = parts.iter().filter(|part| {
+        part.len() <= LONGEST_WORD && !STOP_WORDS.split(' ').any(|stop| stop == *part)
+    });
     let mut terms: Vec<String> = telling.map(|part| stemmer.stem(part).into_owned()).collect();
     if word.chars().any(is_unspaced) {
         terms.extend(parts.windows(2).map(<[String]>::concat));
-    } else if parts.len() > 1 {
+    } else if parts.len() > 1 && word.len() <= LONGEST_WORD {
         terms.push(stemmer.stem(&parts.concat()).into_owned());
     }
     terms

@@ -34,7 +34,7 @@ pub fn edit_config(folder: &Path, args: &Value) -> Result<Value> {
         refuse_twins(&files::parse_json(before)?, changes)?;
         let root = CstRootNode::parse(before, &files::JSONC).map_err(|error| error.to_string())?;
         let object = root.object_value_or_create().ok_or("it holds no object")?;
-        changes.as_object().into_iter().for_each(|changes| apply(&object, changes, false));
+        changes.as_object().into_iter().try_for_each(|changes| apply(&object, changes, false))?;
         config = files::parse_json(&root.to_string())?;
         Ok(Some(root.to_string()))
     })?;
@@ -66,10 +66,10 @@ fn refuse_twins(written: &Value, changes: &Value) -> Edited<()> {
 }
 
 /// As a JSON merge patch: objects are merged, and null removes a key.
-fn apply(object: &CstObject, changes: &Map<String, Value>, is_permission: bool) {
+fn apply(object: &CstObject, changes: &Map<String, Value>, is_permission: bool) -> Edited<()> {
     for (key, change) in changes {
         let is_permission = is_permission || key == "permission";
-        match (change, object.get(key)) {
+        match (change, files::only(object, key)?) {
             (Value::Object(inner), field) => {
                 // A permission that is one word stands for a rule about everything, which must stay.
                 let word = field
@@ -77,11 +77,12 @@ fn apply(object: &CstObject, changes: &Map<String, Value>, is_permission: bool) 
                     .filter(|_| is_permission);
                 let target = object.object_value_or_set(key);
                 word.into_iter().for_each(|action| drop(target.append("*", action.into())));
-                apply(&target, inner, is_permission);
+                apply(&target, inner, is_permission)?;
             }
             (Value::Null, field) => field.into_iter().for_each(|field| field.remove()),
             (_, Some(field)) => field.set_value(cst_value(change)),
             (_, None) => drop(object.append(key, cst_value(change))),
         }
     }
+    Ok(())
 }

@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use super::resolve_folder;
 use crate::error::{Error, Result};
 
+const LONGEST_PATH: usize = 4096;
+
 /// A set of exact paths and folder prefixes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scope {
@@ -48,7 +50,7 @@ impl Scope {
 
 /// The entry as written and with links resolved, since a write through a link shows up at its target.
 fn spellings(root: &Path, entry: &str) -> Result<Vec<String>, &'static str> {
-    if entry.trim().is_empty() || entry.contains('\0') {
+    if entry.trim().is_empty() || entry.contains('\0') || entry.len() > LONGEST_PATH {
         return Err("is not a path");
     }
     let written = without_dots(&root.join(entry.replace('\\', "/")));

@@ -85,6 +85,7 @@ fn scope_refuses_escapes_and_globs() {
     {
         assert!(matches!(Scope::new(&it.root, &[entry]), Err(Error::BadScope { .. })), "{entry:?}");
     }
+    assert!(Scope::new(&it.root, &["a/".repeat(3000)]).is_err());
 }
 
 #[test]
