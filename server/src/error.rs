@@ -99,7 +99,7 @@ impl Code {
                 "Review those files; opencode_undo restores them unless they were left in a worktree."
             }
             Self::StoreUnavailable => {
-                "Check the disk, or move the file away to start an empty one."
+                "Check that its folder is writable and has room, or set OCMCP_STATE_DIR to another. If it is damaged, move it away to start an empty one."
             }
             Self::Internal => "This is a fault in ocmcp; please report it.",
         }

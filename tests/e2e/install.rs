@@ -128,6 +128,19 @@ fn a_line_break_in_a_value_does_not_take_the_files_line_ending() {
 }
 
 #[test]
+fn uninstalling_keeps_the_users_front_matter_and_comments() {
+    let (home, launch) = at_home();
+    let config =
+        home.write(CODEX, "[mcp_servers.ocmcp]\n# Old\n[mcp_servers.ocmcp.env]\nA = '1'\n");
+    let rules = home.write(".codex/AGENTS.md", "---\nMine\n---\n");
+
+    launch.run(&["install", "codex", "--rules"]).ok();
+    launch.run(&["uninstall", "codex"]).ok();
+
+    assert_eq!([config, rules].map(read), ["# Old\n", "---\nMine\n---\n"]);
+}
+
+#[test]
 fn settings_are_passed_on_and_the_users_own_keys_stay() {
     let (home, launch) = at_home();
     let entry = json!({ "command": "old", "timeout": 5, "env": { "MINE": "1", "KEY": "old" } });

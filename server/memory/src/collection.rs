@@ -20,14 +20,42 @@ use crate::{
     index::{Index, Unembedded},
 };
 
+pub const NOTES_TABLE: &str = "notes";
 /// At this many loose fragments a table is compacted in the background.
 const COMPACT_AT: usize = 32;
 /// At this many the writer waits for it, since processes may keep being killed before background work ends.
 const COMPACT_NOW_AT: usize = 96;
 const VECTORS_PER_WRITE: usize = 64;
 
+/// Where a collection is kept, and so what to say when it cannot be used.
+pub enum Place {
+    Notes(String),
+    Code(String),
+}
+
+impl Place {
+    fn table(&self) -> &'static str {
+        match self {
+            Self::Notes(_) => NOTES_TABLE,
+            Self::Code(_) => "code",
+        }
+    }
+
+    fn failed(&self, error: ocmcp_lance::Error) -> Error {
+        match self {
+            Self::Notes(store) => Error::store(store, error),
+            Self::Code(folder) => Error::derived(folder, error),
+        }
+    }
+
+    fn vectors_failed(&self, error: ocmcp_lance::Error) -> Error {
+        let (Self::Notes(store) | Self::Code(store)) = self;
+        Error::derived(&format!("{store}/{}_vectors.lance", self.table()), error)
+    }
+}
+
 pub struct Collection {
-    place: String,
+    place: Place,
     embedder: Arc<Embedder>,
     background: Background,
     chunks: Arc<Mutex<Table>>,
@@ -41,14 +69,13 @@ pub struct Collection {
 impl Collection {
     pub async fn open(
         database: &Database,
-        place: String,
-        name: &str,
+        place: Place,
         embedder: Arc<Embedder>,
         background: Background,
     ) -> Result<Arc<Self>> {
-        let failed = |error| Error::store(&place, error);
-        let chunks = database.chunks(name).await.map_err(failed)?;
-        let vectors = database.vectors(&format!("{name}_vectors")).await.map_err(failed)?;
+        let chunks = database.chunks(place.table()).await.map_err(|error| place.failed(error))?;
+        let vectors = database.vectors(&format!("{}_vectors", place.table())).await;
+        let vectors = vectors.map_err(|error| place.vectors_failed(error))?;
         Ok(Arc::new(Self {
             place,
             embedder,
@@ -86,7 +113,7 @@ impl Collection {
     /// Takes in the chunks that other processes have written or deleted.
     pub async fn catch_up(self: &Arc<Self>) -> Result<()> {
         let mut table = self.chunks.clone().lock_owned().await;
-        let changes = table.chunk_changes().await.map_err(|error| self.failed(error))?;
+        let changes = table.chunk_changes().await.map_err(|error| self.place.failed(error))?;
         if !changes.added.is_empty() || !changes.removed.is_empty() {
             self.apply(table, move |index| {
                 index.remove(&changes.removed);
@@ -99,8 +126,10 @@ impl Collection {
 
     pub async fn catch_up_vectors(self: &Arc<Self>, model: &Model) -> Result<()> {
         let mut table = self.vectors.clone().lock_owned().await;
-        let changes =
-            table.vector_changes(model.name()).await.map_err(|error| self.failed(error))?;
+        let changes = table
+            .vector_changes(model.name())
+            .await
+            .map_err(|error| self.place.vectors_failed(error))?;
         if !changes.added.is_empty() || !changes.removed.is_empty() {
             let salt = model.salt();
             self.apply(table, move |index| {
@@ -119,14 +148,14 @@ impl Collection {
 
     pub async fn add(self: &Arc<Self>, chunks: Vec<Chunk>) -> Result<()> {
         let mut table = self.chunks.clone().lock_owned().await;
-        table.add_chunks(&chunks).await.map_err(|error| self.failed(error))?;
+        table.add_chunks(&chunks).await.map_err(|error| self.place.failed(error))?;
         self.apply(table, move |index| index.add(chunks)).await;
         self.tidy(&self.chunks).await
     }
 
     pub async fn remove(self: &Arc<Self>, keys: Vec<i64>) -> Result<()> {
         let mut table = self.chunks.clone().lock_owned().await;
-        table.delete(&keys).await.map_err(|error| self.failed(error))?;
+        table.delete(&keys).await.map_err(|error| self.place.failed(error))?;
         self.apply(table, move |index| index.remove(&keys)).await;
         self.tidy(&self.chunks).await
     }
@@ -144,7 +173,7 @@ impl Collection {
         };
         let rows: Vec<Vector> = vectors.iter().map(row).collect();
         let mut table = self.vectors.clone().lock_owned().await;
-        table.add_vectors(&rows).await.map_err(|error| self.failed(error))?;
+        table.add_vectors(&rows).await.map_err(|error| self.place.vectors_failed(error))?;
         self.apply(table, move |index| index.add_vectors(vectors)).await;
         self.tidy(&self.vectors).await
     }
@@ -194,7 +223,7 @@ impl Collection {
 
     async fn tidy(self: &Arc<Self>, table: &Mutex<Table>) -> Result<()> {
         let loose =
-            table.lock().await.loose_fragments().await.map_err(|error| self.failed(error))?;
+            table.lock().await.loose_fragments().await.map_err(|error| self.place.failed(error))?;
         if loose >= COMPACT_AT
             && let Ok(turn) = self.compacting.clone().try_lock_owned()
         {
@@ -219,17 +248,13 @@ impl Collection {
             let unused = self.read(Index::unused_vectors).await;
             let keys: Vec<i64> = unused.iter().map(|key| key ^ model.salt()).collect();
             let mut table = self.vectors.clone().lock_owned().await;
-            table.delete(&keys).await.map_err(|error| self.failed(error))?;
+            table.delete(&keys).await.map_err(|error| self.place.failed(error))?;
             self.apply(table, move |index| index.remove_vectors(unused)).await;
         }
         for table in [&self.chunks, &self.vectors] {
             let compaction = table.lock().await.compact();
-            compaction.await.map_err(|error| self.failed(error))?;
+            compaction.await.map_err(|error| self.place.failed(error))?;
         }
         Ok(())
-    }
-
-    fn failed(&self, error: ocmcp_lance::Error) -> Error {
-        Error::store(&self.place, error)
     }
 }

@@ -27,6 +27,11 @@ pub enum Error {
     )]
     Store { place: String, cause: String },
     #[error(
+        "Cannot use {place}: {cause}. Check that it is reachable, writable and has free space; if it is damaged, \
+         delete it and start ocmcp again, which loses no note."
+    )]
+    Derived { place: String, cause: String },
+    #[error(
         "The memory store at {place} has format {format}, which is newer than this program. Upgrade ocmcp."
     )]
     NewerStore { place: String, format: u32 },
@@ -66,6 +71,14 @@ pub enum Error {
 impl Error {
     pub(crate) fn path(path: &Path, cause: impl ToString) -> Self {
         Self::Path { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    /// For vectors and code indexes, which can be made again.
+    pub(crate) fn derived(place: &str, error: ocmcp_lance::Error) -> Self {
+        match Self::store(place, error) {
+            Self::Store { place, cause } => Self::Derived { place, cause },
+            other => other,
+        }
     }
 
     pub(crate) fn store(place: &str, error: ocmcp_lance::Error) -> Self {

@@ -11,11 +11,15 @@ use ocmcp_lance::Database;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::{
-    EmbedderStatus, Error, Project, Result, Settings, background::Background, blocking,
-    code::Codebase, collection::Collection, embed::Embedder, notes::legacy,
+    EmbedderStatus, Error, Project, Result, Settings,
+    background::Background,
+    blocking,
+    code::Codebase,
+    collection::{Collection, NOTES_TABLE, Place},
+    embed::Embedder,
+    notes::legacy,
 };
 
-const NOTES_TABLE: &str = "notes";
 /// Spares a burst of calls from running git each time.
 const PROJECT_CACHE_TIME: Duration = Duration::from_secs(10);
 
@@ -121,8 +125,7 @@ impl Memory {
             let place = self.store_place();
             Collection::open(
                 &self.connect(&place).await?,
-                place,
-                NOTES_TABLE,
+                Place::Notes(place),
                 self.embedder.clone(),
                 self.background.clone(),
             )

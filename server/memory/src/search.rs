@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use serde::Serialize;
 
 use crate::{
@@ -113,12 +114,12 @@ impl Memory {
         let (notes, codebase) = opened?;
         let collections: Vec<_> =
             [notes].into_iter().chain(codebase.iter().map(|code| code.chunks().clone())).collect();
-        if let Ok((model, _)) = &embedded {
-            futures::future::try_join_all(
-                collections.iter().map(|each| each.catch_up_vectors(model)),
-            )
-            .await?;
-        }
+        let embedded = async {
+            let (model, vectors) = embedded?;
+            try_join_all(collections.iter().map(|each| each.catch_up_vectors(&model))).await?;
+            Ok::<_, Error>((model, vectors))
+        };
+        let embedded = embedded.await;
         let keyword_only = embedded.as_ref().err().map(ToString::to_string);
         let vector = embedded
             .ok()

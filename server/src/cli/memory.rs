@@ -193,12 +193,19 @@ async fn import(memory: &Memory, project: &Project, file: &Path) -> Result<Reply
     Ok(Reply::Json(json!(imported)))
 }
 
-/// Stops just past the limit, which the store then reports.
 async fn read_export(path: &Path) -> std::io::Result<String> {
-    let mut text = String::new();
-    let file = tokio::fs::File::open(path).await?;
-    file.take(limits::IMPORT_BYTES as u64 + 1).read_to_string(&mut text).await?;
-    Ok(text)
+    let (file, mut bytes) = (tokio::fs::File::open(path).await?, Vec::new());
+    file.take(limits::IMPORT_BYTES as u64 + 1).read_to_end(&mut bytes).await?;
+    if bytes.len() > limits::IMPORT_BYTES {
+        return Err(std::io::Error::other(format!(
+            "it is over {} MiB",
+            limits::IMPORT_BYTES >> 20
+        )));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        _ => Err(std::io::Error::other("it is not saved as UTF-8")),
+    }
 }
 
 fn unusable(file: &Path, error: std::io::Error) -> Error {

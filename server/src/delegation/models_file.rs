@@ -20,6 +20,8 @@ use crate::{
 
 const NAME: &str = "opencode-models.json";
 const VERSION: u32 = 1;
+const KEYS: &str = "triggerMode defaultModel fallbacks aliases execution retriesPerModel maxHealRetries timeoutMs \
+                    idleTimeoutMs adaptiveExtensionMs maxAdaptiveExtensions modelCacheTtlSeconds";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -61,6 +63,9 @@ impl ModelsFile {
                     candidate,
                     format!("its version is {}, and this ocmcp reads {VERSION}", file.version),
                 ));
+            }
+            if let Some(why) = misspelling(&files::parse_json(&text).unwrap_or_default()) {
+                return Err(invalid(candidate, why));
             }
             return Ok(Self { path, text, ..file });
         }
@@ -108,8 +113,35 @@ impl ModelsFile {
     }
 }
 
+/// Other keys are let be, since opencode-delegate's files have more.
+fn misspelling(file: &Value) -> Option<String> {
+    let plain =
+        |key: &str| key.to_lowercase().replace(['_', '-'], "").trim_end_matches('s').to_owned();
+    let sections = [file, &file["execution"]].into_iter().filter_map(Value::as_object);
+    sections.flat_map(|section| section.keys()).find_map(|key| {
+        let meant = KEYS.split(' ').find(|known| known != key && plain(known) == plain(key))?;
+        Some(format!("its key `{key}` must be spelled `{meant}`"))
+    })
+}
+
 fn invalid(path: &Path, why: impl std::fmt::Display) -> Error {
     Code::InvalidSetting
         .error(format!("{}: {why}.", path.display()))
         .next("Correct that file; it was left as it is.")
+}
+
+#[test]
+fn a_misspelled_key_is_named_and_a_foreign_one_is_not() {
+    use serde_json::json;
+    for (file, meant) in [
+        (json!({ "default_model": "a" }), "`defaultModel`"),
+        (json!({ "fallback": [] }), "`fallbacks`"),
+        (json!({ "execution": { "timeoutMS": 1 } }), "`timeoutMs`"),
+    ] {
+        assert!(misspelling(&file).unwrap().ends_with(meant));
+    }
+    assert_eq!(
+        misspelling(&json!({ "$schema": "a", "lanes": {}, "aliases": { "Fallback": "a" } })),
+        None
+    );
 }

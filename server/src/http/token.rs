@@ -37,7 +37,11 @@ impl Token {
                 let text = read_or_make(&folder, &file).map_err(|error| {
                     Code::InvalidSetting
                         .error(format!("The token file {}: {error}.", file.display()))
-                        .next("Delete it to get a new token, or set OCMCP_HTTP_TOKEN.")
+                        .next(if file.exists() {
+                            "Delete it to get a new token, or set OCMCP_HTTP_TOKEN."
+                        } else {
+                            "Make its folder writable, or set OCMCP_HTTP_TOKEN."
+                        })
                 })?;
                 (text, Some(file))
             }

@@ -17,15 +17,16 @@ pub fn add(text: &str, front_matter: &str, body: &str) -> Edited {
     })
 }
 
-/// `None` if nothing but front matter would be left.
+/// `None` if nothing of the user's would be left.
 pub fn remove(text: &str) -> Edited<Option<String>> {
     let Some(block) = find(text)? else { return Ok(Some(text.into())) };
     let (before, after) = (&text[..block.start], &text[block.end..]);
+    // A blank line parts the block from the user's text, but not from front matter that we wrote.
+    let front_matter = before.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+    let is_ours = front_matter.is_some_and(|(_, rest)| rest.is_empty());
+    let is_blank = (is_ours || before.trim().is_empty()) && after.trim().is_empty();
     let before = if before.ends_with("\n\n") { &before[..before.len() - 1] } else { before };
-    let rest = format!("{before}{after}");
-    let body = rest.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
-    let is_blank = body.map_or(&*rest, |(_, body)| body).trim().is_empty();
-    Ok((!is_blank).then_some(rest))
+    Ok((!is_blank).then(|| format!("{before}{after}")))
 }
 
 /// The block's lines, markers included.

@@ -28,10 +28,15 @@ pub fn remove(text: &str) -> Edited {
     let Some(entry) = servers.and_then(|servers| servers.remove(NAME)) else {
         return Ok(text.into());
     };
-    // To the parser, comments above our heading are part of it, but they are the user's.
-    let above = entry.as_table().and_then(|entry| entry.decor().prefix()?.as_str());
-    let comments = above.filter(|above| above.contains('#')).unwrap_or_default();
-    Ok(format!("{document}{comments}"))
+    Ok(format!("{document}{}", comments_above(&entry)))
+}
+
+/// To the parser, comments above our headings are part of them, but they are the user's.
+fn comments_above(item: &Item) -> String {
+    let Some(table) = item.as_table() else { return String::new() };
+    let above = table.decor().prefix().and_then(|above| above.as_str());
+    let own = above.filter(|above| above.contains('#')).unwrap_or_default().to_owned();
+    table.iter().fold(own, |all, (_, inner)| all + &comments_above(inner))
 }
 
 fn parse(text: &str) -> Edited<DocumentMut> {

@@ -15,11 +15,8 @@ const READERS: [(&str, Reader); 8] = [
     ("pyproject.toml", pyproject),
     ("requirements.txt", |text| text.lines().filter_map(requirement).collect()),
     ("go.mod", |text| text.lines().filter_map(go_module).collect()),
-    ("Gemfile", |text| between(text, "gem ", "\n").filter_map(quoted).collect()),
-    ("pom.xml", |text| {
-        let dependencies = between(text, "<dependency>", "</dependency>");
-        dependencies.flat_map(|each| between(each, "<artifactId>", "<")).map(Into::into).collect()
-    }),
+    ("Gemfile", |text| text.lines().filter_map(gem).collect()),
+    ("pom.xml", pom),
 ];
 
 /// In lower case.
@@ -27,13 +24,13 @@ pub fn dependencies(folder: &Path) -> Vec<String> {
     let read = |(name, reader): &(&str, Reader)| {
         let path = folder.join(name);
         fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= MOST_BYTES)?;
-        Some(reader(fs::read_to_string(path).ok()?.trim_start_matches('\u{feff}')))
+        Some(reader(&encoding_rs::UTF_8.decode(&fs::read(path).ok()?).0))
     };
     READERS.iter().filter_map(read).flatten().map(|name| name.to_lowercase()).collect()
 }
 
 fn json(text: &str) -> Value {
-    serde_json::from_str(text).unwrap_or_default()
+    crate::files::parse_json(text).unwrap_or_default()
 }
 
 fn toml(text: &str) -> Value {
@@ -60,7 +57,7 @@ fn pyproject(text: &str) -> Vec<String> {
 
 fn requirement(line: &str) -> Option<String> {
     let name = line.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next()?;
-    name.starts_with(char::is_alphanumeric).then(|| name.into())
+    name.starts_with(char::is_alphanumeric).then(|| name.replace('_', "-"))
 }
 
 fn go_module(line: &str) -> Option<String> {
@@ -69,16 +66,29 @@ fn go_module(line: &str) -> Option<String> {
     let is_major_version =
         |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
     let name = path.rsplit('/').find(|part| !is_major_version(part))?;
-    (path.contains('/') && version.starts_with('v') && !line.contains("// indirect"))
-        .then(|| name.into())
+    (path.contains('/')
+        && !path.starts_with("//")
+        && version.starts_with('v')
+        && !line.contains("// indirect"))
+    .then(|| name.into())
 }
 
 fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
     text.split(start).skip(1).filter_map(move |rest| rest.split(end).next())
 }
 
-fn quoted(text: &str) -> Option<String> {
-    text.split(['"', '\'']).nth(1).map(Into::into)
+fn gem(line: &str) -> Option<String> {
+    let arguments = line.trim().strip_prefix("gem").filter(|rest| !rest.starts_with("spec"))?;
+    arguments.split(['"', '\'']).nth(1).map(Into::into)
+}
+
+fn pom(text: &str) -> Vec<String> {
+    let live: String = text.split("-->").filter_map(|part| part.split("<!--").next()).collect();
+    let dependencies = between(&live, "<dependency>", "</dependency>");
+    dependencies
+        .flat_map(|each| between(each, "<artifactId>", "<"))
+        .map(|name| name.trim().into())
+        .collect()
 }
 
 #[test]
@@ -95,12 +105,12 @@ fn every_kind_of_manifest_is_read() {
         ("requirements.txt", "# pinned\n-r more.txt\ncelery[redis]==5\n"),
         (
             "go.mod",
-            "module a.b/own\nrequire (\n\ta.b/go-chi/chi/v5 v5.0.0\n\ta.b/c v1.0.0 // indirect\n)",
+            "module a.b/own\nrequire (\n\ta.b/go-chi/chi/v5 v5.0.0\n//a.b/old v1.0.0\n\ta.b/c v1.0.0 // indirect\n)",
         ),
-        ("Gemfile", "gem 'rails', '~> 8'\n"),
+        ("Gemfile", "# gem 'old'\ngem('rails', '~> 8')\n"),
         (
             "pom.xml",
-            "<artifactId>own</artifactId><dependency><artifactId>junit</artifactId></dependency>",
+            "<artifactId>own</artifactId><!-- <dependency><artifactId>old</artifactId></dependency> --><dependency><artifactId> junit </artifactId></dependency>",
         ),
     ] {
         fs::write(folder.path().join(name), text).unwrap();

@@ -162,7 +162,7 @@ impl From<ocmcp_memory::Error> for Error {
             Empty(_) | Import { .. } => Code::InvalidArgument,
             TooLarge { .. } | TooManyFiles { .. } => Code::LimitExceeded,
             NoSuchNote(_) | Path { .. } | Git(_) => Code::NotFound,
-            Store { .. } | NewerStore { .. } | Closing => Code::StoreUnavailable,
+            Store { .. } | Derived { .. } | NewerStore { .. } | Closing => Code::StoreUnavailable,
             UnsupportedStore(_) | OllamaHost(_) => Code::InvalidSetting,
             ModelDownloading { .. }
             | ModelDownload { .. }

@@ -30,6 +30,23 @@ fn notes_move_between_machines_and_are_found_by_meaning_at_once() {
 }
 
 #[test]
+fn exports_are_read_as_people_save_and_join_them() {
+    let (launch, folder) = (Launch::new(), Project::without_git());
+    let header = r#"{"format":"ocmcp-notes","version":1}"#;
+    let text = format!(
+        "\u{feff}{header}\r\n{{\"text\":\"é\"}}\r\n{header}\r\n{{\"Text\":\"b\",\"Scope\":\"Global\"}}"
+    );
+    let file =
+        folder.write("notes", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+
+    launch.run(&["memory", "import", file.to_str().unwrap()]).ok();
+
+    let export = launch.run(&["memory", "export"]).ok();
+    assert_contains(&export, r#""é","category":"general","scope":"project""#);
+    assert_contains(&export, r#""b","category":"general","scope":"global""#);
+}
+
+#[test]
 fn a_project_is_indexed_and_searched_from_elsewhere() {
     let (launch, project) = (Launch::new(), Project::new());
     project.write("tax.py", "def add_vat(price):\n    return price\n");

@@ -42,7 +42,7 @@ impl Table {
         name: &str,
         fields: Vec<Field>,
     ) -> Result<Self, Error> {
-        let table = match database.open_table(name).execute().await {
+        let table = match unless_garbled(database.open_table(name).execute()).await? {
             Err(lancedb::Error::TableNotFound { .. }) => create(database, name, fields).await?,
             opened => opened?,
         };
@@ -136,7 +136,7 @@ impl Table {
         decode: fn(&[RecordBatch]) -> Result<Vec<Row>, Error>,
         key_of: fn(&Row) -> i64,
     ) -> Result<Changes<Row>, Error> {
-        self.table.checkout_latest().await?;
+        unless_garbled(self.table.checkout_latest()).await??;
         let version = self.table.version().await?;
         if version == self.seen_version {
             return Ok(Changes { added: Vec::new(), removed: Vec::new() });
@@ -163,6 +163,12 @@ impl Table {
         self.seen_version = version;
         Ok(Changes { added, removed })
     }
+}
+
+/// Lance panics at some damaged manifests.
+async fn unless_garbled<T>(reading: impl Future<Output = T>) -> Result<T, Error> {
+    let garbled = |_| Error::Foreign("a table's manifest is damaged".to_owned());
+    std::panic::AssertUnwindSafe(reading).catch_unwind().await.map_err(garbled)
 }
 
 async fn create(

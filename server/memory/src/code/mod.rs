@@ -11,7 +11,11 @@ pub(crate) use plan::{file_count, is_current};
 use serde::Serialize;
 use tokio::sync::watch;
 
-use crate::{Memory, Project, Result, collection::Collection, hash};
+use crate::{
+    Memory, Project, Result,
+    collection::{Collection, Place},
+    hash,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -107,8 +111,7 @@ impl Memory {
         let place = self.code_folder(project).display().to_string();
         let chunks = Collection::open(
             &self.connect(&place).await?,
-            place,
-            "code",
+            Place::Code(place),
             self.embedder.clone(),
             self.background.clone(),
         )

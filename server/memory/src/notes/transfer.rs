@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use jiff::Timestamp;
 use ocmcp_lance::Chunk;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{
     GLOBAL, Scope, created,
@@ -113,17 +113,24 @@ fn parse(lines: &str, project: &Project) -> Result<Vec<Draft>> {
             ));
         }
     }
+    // Exports may have been joined.
     lines
+        .filter(|(_, text)| text.trim() != header.trim())
         .map(|(line, text)| draft(text, project).map_err(|cause| Error::Import { line, cause }))
         .collect()
 }
 
 fn draft(line: &str, project: &Project) -> Result<Draft, String> {
-    let line: Line =
+    let fields: Map<String, Value> =
         serde_json::from_str(line).map_err(|error| error.to_string().replace("line 1 ", ""))?;
+    let fields = fields.into_iter().map(|(key, value)| (key.to_lowercase(), value));
+    let line: Line = serde_json::from_value(fields.collect()).map_err(|error| error.to_string())?;
     let home = match line.scope.as_deref() {
-        None | Some(IMPORTING_PROJECT) => Home::new(project, Scope::Project),
-        Some(GLOBAL) => Home::new(project, Scope::Global),
+        None => Home::new(project, Scope::Project),
+        Some(scope) if scope.eq_ignore_ascii_case(IMPORTING_PROJECT) => {
+            Home::new(project, Scope::Project)
+        }
+        Some(scope) if scope.eq_ignore_ascii_case(GLOBAL) => Home::new(project, Scope::Global),
         Some(scope) if scope.starts_with("git:") || scope.starts_with("dir:") => {
             Home { scope: scope.to_owned(), project: line.project.unwrap_or_default() }
         }

@@ -21,6 +21,10 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         .collect()
 }
 
+fn garble(folder: &Path, change: impl Fn(&[u8]) -> &[u8]) {
+    contents(folder).iter().for_each(|(path, old)| std::fs::write(path, change(old)).unwrap());
+}
+
 async fn create_table(
     folder: &Path,
     name: &str,
@@ -119,17 +123,16 @@ async fn open_handles_see_each_others_writes() {
 
 #[tokio::test]
 async fn a_damaged_or_newer_store_is_reported_and_left_alone() {
-    for damage in ["garbled manifests", "no manifests", "garbled rows", "newer"] {
+    for damage in ["garbled manifests", "cut manifests", "no manifests", "garbled rows", "newer"] {
         let world = World::new();
         let (app, store) = (world.project("app").await, world.path("data/notes"));
         learn(&world.memory_without_model(), &app, "marmalade").await;
-        let garble = |part| {
-            contents(&store.join(part))
-                .keys()
-                .for_each(|path| std::fs::write(path, "junk").unwrap())
-        };
+        let garble = |part| garble(&store.join(part), |_| b"junk");
         match damage {
             "garbled manifests" => garble("notes.lance/_versions"),
+            "cut manifests" => {
+                self::garble(&store.join("notes.lance/_versions"), |old| &old[..old.len() / 3])
+            }
             "garbled rows" => garble("notes.lance/data"),
             "no manifests" => std::fs::remove_dir_all(store.join("notes.lance/_versions")).unwrap(),
             _ => {
@@ -155,6 +158,23 @@ async fn a_damaged_or_newer_store_is_reported_and_left_alone() {
         }
         assert!(contents(&store) == before, "{damage}");
     }
+}
+
+#[tokio::test]
+async fn damaged_vectors_leave_keyword_search_and_can_be_deleted() {
+    let world = World::new();
+    let (app, vectors) = (world.project("app").await, world.path("data/notes/notes_vectors.lance"));
+    learn(&world.memory(), &app, "marmalade").await;
+    garble(&vectors.join("data"), |_| b"junk");
+
+    let found = search(&world.memory(), &app, "marmalade").await;
+
+    assert_eq!(found.hits.len(), 1);
+    assert!(found.keyword_only.unwrap().contains("notes_vectors.lance: "));
+    std::fs::remove_dir_all(vectors).unwrap();
+    let memory = world.memory();
+    memory.embed_notes().await.unwrap();
+    assert_eq!(search(&memory, &app, "orange jam").await.hits.len(), 1);
 }
 
 #[tokio::test]
