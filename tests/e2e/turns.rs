@@ -61,15 +61,13 @@ on_both_hosts! {
         }
     }
 
-    fn a_provider_that_hangs_up_mid_answer_never_gives_half_an_answer_as_a_success(host: &Host) {
+    fn a_provider_that_hangs_up_mid_answer_is_asked_again(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
 
-        let mut job = run(&mcp, &Script::new([Step::say_then_disconnect("First half, "), Step::say("the end.")]), &project).json();
-        while job["status"] == "running" {
-            job = wait(&mcp, &job).json();
-        }
+        let first = run(&mcp, &Script::new([Step::say_then_disconnect("First half, "), Step::say("the end.")]), &project).json();
 
-        assert_eq!(job["status"] == "completed", job["text"].as_str().unwrap().ends_with("the end."), "{job}");
+        // 1.x starts the answer again, and 2.x has the model go on.
+        assert_completed(&wait(&mcp, &first), host.dialect().pick("\nthe end.", "First half, the end."));
     }
 
     fn an_unknown_model_or_agent_is_refused_with_the_known_ones(host: &Host) {

@@ -248,7 +248,7 @@ impl Collection {
             let unused = self.read(Index::unused_vectors).await;
             let keys: Vec<i64> = unused.iter().map(|key| key ^ model.salt()).collect();
             let mut table = self.vectors.clone().lock_owned().await;
-            table.delete(&keys).await.map_err(|error| self.place.failed(error))?;
+            table.delete(&keys).await.map_err(|error| self.place.vectors_failed(error))?;
             self.apply(table, move |index| index.remove_vectors(unused)).await;
         }
         for table in [&self.chunks, &self.vectors] {

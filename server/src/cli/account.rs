@@ -24,8 +24,9 @@ pub fn of(result: &Value) -> String {
         } else {
             String::new()
         },
+        files("Changed outside the scope", "unexpectedFiles"),
         files("Also changed by the check", "changedByCheck"),
-        files("Changed meanwhile by someone else", "changedMeanwhile"),
+        files("Changed meanwhile, by no tool call of the worker", "changedMeanwhile"),
         files("Available models", "availableRecommendedModels"),
         if report["applied"] == false {
             "The changes were not applied.".into()

@@ -92,11 +92,27 @@ async fn latest_to_undo(app: &App, directory: Option<&str>) -> Result<String> {
     let folder = app.routing.folder(&Client::default(), directory)?;
     let folder = dunce::canonicalize(&folder).unwrap_or(folder);
     let jobs = app.jobs().await?.list(MOST_SEARCHED).await?;
-    let latest =
-        jobs.into_iter().find(|job| job.reported("canUndo") == true && folder == *job.directory);
-    latest.map(|job| job.id).ok_or_else(|| {
-        Code::NotFound
+    let mut open = jobs.into_iter().filter(|job| folder == *job.directory && may_have_written(job));
+    match open.next() {
+        Some(latest) if latest.reported("canUndo") == true || !latest.has_ended() => Ok(latest.id),
+        // The one before may be work that the person wants to keep.
+        Some(latest) => Err(Code::NotFound
+            .error(format!(
+                "The latest delegation, {}, has no recorded changes to undo.",
+                latest.id
+            ))
+            .next("To undo an earlier one, name its job; `ocmcp jobs` lists them.")),
+        None => Err(Code::NotFound
             .error(format!("No recent delegation in {} has changes to undo.", folder.display()))
-            .next("Name the job; `ocmcp jobs` lists them.")
-    })
+            .next("To undo an older one, name its job.")),
+    }
+}
+
+fn may_have_written(job: &Job) -> bool {
+    let was_broken_off = job.error.as_ref().is_some_and(|error| error.code == Code::HostLost);
+    match &job.report {
+        Some(report) => report["agentMode"] == "build" && report["undone"] != true,
+        // The models of a race have no reports of their own.
+        None => job.is_delegation && (was_broken_off || !job.has_ended()),
+    }
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub fn can_be_asked() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
+    io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
 /// The job once it has ended, or has run for an hour without asking anything.

@@ -20,6 +20,8 @@ pub(super) struct Attempted {
     pub own: Changes,
     /// Those, and what the check did to files that were there before.
     pub to_undo: Changes,
+    /// What no tool call of the worker accounts for.
+    pub meanwhile: Changes,
 }
 
 impl Worker<'_> {
@@ -46,16 +48,17 @@ impl Worker<'_> {
                 self.report.changed_by_check.push(change.path.clone());
             }
         }
+        let mut meanwhile = to_undo.clone();
+        meanwhile.retain(|change| authors.is_someone_elses(change));
         let is_checks_damage = |change: &Change| {
             !authors.is_someone_elses(change) && !change.ignored && change.kind != ChangeKind::Added
         };
         to_undo.retain(|change| authors.is_workers(change) || is_checks_damage(change));
         let mut own = to_undo.clone();
-        own.retain(|change| authors.is_workers(change));
-        own.ignored_folders_created.retain(|folder| authors.is_workers_path(folder));
+        authors.narrow(&mut own);
         self.report.describe(&own, &writing.scope);
         let end = self.judge(end, &own, &writing.scope, before.root());
-        Ok(Attempted { end, own, to_undo })
+        Ok(Attempted { end, own, to_undo, meanwhile })
     }
 
     /// Has the worker do one prompt, and gives all that changed since `before`.

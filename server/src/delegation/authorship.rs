@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use ocmcp_tree::{Change, Changes, Scope};
+use ocmcp_tree::{Change, Changes, GitChange, GitEvent, Scope};
 
 use crate::opencode::{records::ToolUse, tool_calls::Reach};
 
@@ -16,21 +16,19 @@ impl Authorship {
     /// Counts the changes of one turn. `calls` are all of its tool calls, where those are known and
     /// someone else could have written in `root`.
     pub fn count(&mut self, changes: &Changes, root: &Path, calls: Option<&[ToolUse]>) {
-        let others = match calls.and_then(edited_files) {
-            Some(files) if files.is_empty() => changes.paths(),
-            Some(files) => {
-                Scope::new(root, &files).map(|edited| changes.outside(&edited)).unwrap_or_default()
-            }
-            None => Vec::new(),
-        };
-        let others = BTreeSet::from_iter(others);
+        let others = calls.and_then(|calls| others_than_edited(changes, root, calls));
+        let others = BTreeSet::from_iter(others.into_iter().flatten());
         self.workers.extend(changes.paths().into_iter().filter(|path| !others.contains(path)));
         self.workers.extend(changes.ignored_folders_created.iter().cloned());
         self.others.extend(others);
     }
 
-    pub fn is_workers_path(&self, path: &str) -> bool {
-        self.workers.contains(path)
+    /// Leaves only what the worker did.
+    pub fn narrow(&self, changes: &mut Changes) {
+        changes.retain(|change| self.is_workers(change));
+        changes.ignored_folders_created.retain(|folder| self.workers.contains(folder));
+        changes.ignored_folders_removed.retain(|folder| !self.others.contains(folder));
+        changes.git.retain(|event| !self.others.contains(&event.to_string()));
     }
 
     pub fn is_workers(&self, change: &Change) -> bool {
@@ -46,15 +44,25 @@ fn names(change: &Change) -> impl Iterator<Item = &String> {
     change.renamed_from.iter().chain([&change.path])
 }
 
-/// `None` if a call could have written anywhere.
-fn edited_files(calls: &[ToolUse]) -> Option<Vec<&str>> {
-    let mut files = Vec::new();
-    for call in calls.iter().filter(|call| !call.refused) {
+/// The paths and git events that no edit tool can have caused. `None` if a call could have done anything.
+fn others_than_edited(changes: &Changes, root: &Path, calls: &[ToolUse]) -> Option<Vec<String>> {
+    let mut edited = Vec::new();
+    for call in calls {
         match call.reach() {
             Reach::Nothing => {}
-            Reach::File(path) => files.push(path),
-            Reach::Anything => return None,
+            Reach::File(_) if call.refused => {}
+            // A host may read a path otherwise than we do, as with `~`.
+            Reach::File(path) if root.join(path).is_file() => edited.push(path),
+            Reach::File(_) | Reach::Anything => return None,
         }
     }
-    Some(files)
+    let mut others = match edited[..] {
+        [] => changes.paths(),
+        _ => changes.outside(&Scope::new(root, &edited).ok()?),
+    };
+    let needs_git =
+        |event: &&GitEvent| !matches!(event.change, GitChange::ControlFileChanged { .. });
+    others.extend(changes.git.iter().filter(needs_git).map(GitEvent::to_string));
+    others.extend(changes.ignored_folders_removed.iter().cloned());
+    Some(others)
 }

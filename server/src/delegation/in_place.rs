@@ -34,7 +34,14 @@ async fn write(worker: &mut Worker<'_>, writing: &Writing) -> Result<End> {
     let Some(_lock) = writing.wait_for_tree(worker.run).await? else { return Ok(End::Cancelled) };
     let (trees, root) = (writing.trees.clone(), writing.root.clone());
     let before = blocking(move || trees.snapshot(&root)).await?;
-    let Attempted { end, to_undo, .. } = worker.attempt(writing, before).await?;
+    let Attempted { end, to_undo, meanwhile, .. } = worker.attempt(writing, before).await?;
+    if !meanwhile.is_empty() {
+        // A formatter or plugin may have made them for the worker, so the earlier content is kept too.
+        let (trees, id) = (writing.trees.clone(), format!("{}-meanwhile", worker.run.id));
+        if let Err(error) = blocking(move || trees.save_undo(&id, &meanwhile)).await {
+            tracing::warn!("{error}");
+        }
+    }
     if !to_undo.is_empty() {
         let (trees, id) = (writing.trees.clone(), worker.run.id.clone());
         worker.report.keep_diff(worker.run, &to_undo).await;

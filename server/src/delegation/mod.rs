@@ -179,11 +179,13 @@ impl Delegator {
         let (trees, id) = (self.trees().await?.clone(), id.to_owned());
         let lock = trees.lock(&self.guard.write_root(&trees.undo_root(&id)?)?).await?;
         // The lock goes with the work, which cannot be cancelled.
-        let undone = blocking(move || (trees.undo(&id), lock)).await.0?;
-        if let Some(Err(error)) = job.map(|job| self.jobs.mark_undone(job)) {
+        let undone = blocking(move || (trees.undo(&id), lock)).await.0;
+        if matches!(undone, Ok(_) | Err(ocmcp_tree::Error::AlreadyUndone { .. }))
+            && let Some(Err(error)) = job.map(|job| self.jobs.mark_undone(job))
+        {
             tracing::warn!("{error}");
         }
-        Ok(undone)
+        Ok(undone?)
     }
 
     /// The project that a session worked for, if it did so in a worktree that is now gone.

@@ -22,6 +22,7 @@ impl ToolUse {
         let name = &self.name.as_str();
         match self.target.as_deref() {
             _ if READING.contains(name) || WITHOUT_FILES.contains(name) => Reach::Nothing,
+            Some(path) if cfg!(unix) && path.contains('\\') => Reach::Anything,
             Some(path) if FOR_ONE_FILE.contains(name) && is_whole_excerpt(path) => {
                 Reach::File(path)
             }

@@ -68,8 +68,33 @@ on_both_hosts! {
                 project.path()
             };
             assert_eq!(["README.md", "drafts/mine.txt"].map(|path| std::fs::read_to_string(folder.join(path)).unwrap()), ["my edit", "my draft"]);
+            if !uses_shell {
+                let theirs = format!("{}-meanwhile", report["jobId"].as_str().unwrap());
+                assert_eq!(mcp.call("opencode_undo", json!({ "jobId": theirs })).ok()["restored"], json!(["README.md"]));
+            }
             assert_eq!((project.exists("a.txt"), &look(&mcp, &report)["result"]["canUndo"]), (false, &json!(false)));
         }
+    }
+
+    fn a_write_by_a_path_that_the_host_reads_its_own_way_is_still_the_workers(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let by_home = format!("~/../{}", host.dialect().pick("a.txt".into(), "../".repeat(9) + project.dir() + "/a.txt"));
+
+        for path in [&by_home, "b\\c.txt"] {
+            let report = delegate(&mcp, &writing(path, "x"), &project, json!({}));
+
+            assert_eq!((&report["changedMeanwhile"], &report["canUndo"]), (&Value::Null, &json!(true)), "{report:#}");
+        }
+    }
+
+    fn what_a_subagent_wrote_before_it_was_refused_can_be_undone(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let child = Script::new([Step::write("a.txt", "x"), Step::write(project.outside("no.txt"), "x"), Step::say("Done.")]);
+        let job = delegate(&mcp, &Script::new([Step::subagent("general", &child), Step::say("Done.")]), &project, json!({}));
+
+        answer(&mcp, &job, json!({ "reply": "reject" })).ok();
+
+        assert_eq!(wait(&mcp, &job).json()["result"]["touchedFiles"], json!(["a.txt"]));
     }
 
     fn a_mistake_of_the_caller_is_named(host: &Host) {
@@ -78,6 +103,8 @@ on_both_hosts! {
 
         let typo = delegate(&mcp, &writing("src/a.txt", "x"), &project, json!({ "allowedPaths": ["scr"], "verifyCmd": "test -f src/a.txt", "maxHealRetries": 0 }));
         let missing = delegate(&mcp, &writing("a.txt", "x"), &project, json!({ "verifyCmd": "no-such-program -q" }));
+        let later = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "test -d . && nosuchtest", "maxHealRetries": 1 }));
+        assert_eq!(later["healAttemptsUsed"], 1);
         let idle = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "mkdir cache; touch cache/a" }));
         let plain = mcp.call("opencode_undo", handle(&run(&mcp, &Script::saying("Hi."), &project).ok()));
 

@@ -41,6 +41,11 @@ on_both_hosts! {
         }
         assert_contains(launch.run(&["undo"]).stderr, "No recent delegation");
         assert_eq!(launch.run(&["jobs"]).ok().matches("  undone ").count(), 2);
+
+        for script in [writing("kept.txt", "1"), Script::saying("I cannot.")] {
+            launch.run(&["delegate", &script.prompt()]).ok();
+        }
+        assert_eq!((launch.run(&["undo"]).code, project.exists("kept.txt")), (Some(1), true));
     }
 }
 

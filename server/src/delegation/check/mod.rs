@@ -34,7 +34,7 @@ impl Verdict {
     /// The program that `line` starts with, if the shell did not find it on the PATH. No edit mends that.
     pub fn missing_program<'a>(&self, line: &'a str) -> Option<&'a str> {
         let is_missing = |name: &&str| {
-            let says = |words| self.output.contains(&format!("{name}: {words}"));
+            let says = |words| self.output.contains(&format!(": {name}: {words}"));
             !name.contains('/') && (says("not found") || says("command not found"))
         };
         line.split_whitespace().next().filter(|_| self.exit_code == Some(127)).filter(is_missing)
