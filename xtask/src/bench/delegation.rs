@@ -6,7 +6,12 @@ use anyhow::Result;
 use ocmcp_tests::{Home, Host, Launch, Project, json, prerequisites};
 use ocmcp_tree::Store;
 
-use super::{Case, Ways, medians, report, tasks::prompt, timed, trees::git_status};
+use super::{
+    Case, Ways, medians, report,
+    tasks::{direct, prompt},
+    timed,
+    trees::git_status,
+};
 
 pub fn edit(host: &Host, project: &Project, files: usize) {
     let dialect = host.dialect();
@@ -33,6 +38,15 @@ pub fn edit(host: &Host, project: &Project, files: usize) {
             case,
         );
     }
+    let arguments = || json!({ "brief": prompt(1, "Done.") });
+    let case = Case { tool: "opencode_delegate", arguments: &arguments, proof: "canUndo" };
+    let unguarded = || direct(host, project, 1, "Done.");
+    ways.compare(
+        &format!("A small edit, {files} files, {dialect}"),
+        9,
+        ("direct", &unguarded),
+        case,
+    );
     let arguments = || {
         let report = ways.stdio.call("opencode_delegate", json!({ "brief": prompt(1, "Done.") }));
         json!({ "jobId": report.ok()["jobId"] })

@@ -1,15 +1,15 @@
 //! Searches a project's files as ripgrep does.
 
 use std::{
-    path::Path,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    collections::BTreeMap,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
 use grep_regex::RegexMatcherBuilder;
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks::Lossy};
-use ignore::{DirEntry, WalkBuilder, overrides::OverrideBuilder};
-use rayon::prelude::*;
+use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
+use ignore::{WalkBuilder, WalkState, overrides::OverrideBuilder};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
@@ -56,44 +56,70 @@ fn search(folder: &Path, pattern: &str, args: &Value) -> Result<Value> {
         .try_fold(secret_files.case_insensitive(true).expect("it cannot fail"), |all, name| {
             all.add(&format!("!{name}"))
         });
-    let files = WalkBuilder::new(folder)
+    let walk = WalkBuilder::new(folder)
         .overrides(skipped.and_then(|all| all.build()).expect("valid patterns"))
         .hidden(false)
         .require_git(false)
         .filter_entry(|entry| entry.file_name() != ".git")
-        .sort_by_file_name(Ord::cmp)
-        .build()
-        .flatten()
-        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        .build_parallel();
 
     let (limit, start) = (args["limit"].as_u64().unwrap_or_default() as usize, Instant::now());
-    let found = AtomicUsize::new(0);
-    let search_file = |searcher: &mut Searcher, (place, file): (usize, DirEntry)| {
-        let path = file.path().strip_prefix(folder).unwrap_or(file.path()).to_string_lossy();
-        let mut matches = Vec::new();
-        let keep = Lossy(|line, whole: &str| {
-            let whole = whole.trim();
-            let shown = &whole[..whole.floor_char_boundary(SHOWN_LINE_BYTES)];
-            let rest = if shown.len() < whole.len() { "…" } else { "" };
-            matches.push(json!({ "path": path, "line": line, "text": format!("{shown}{rest}") }));
-            Ok(matches.len() <= limit)
-        });
-        // One unreadable file is no reason to give up the others.
-        _ = searcher.search_path(&matcher, file.path(), keep);
-        found.fetch_add(matches.len(), Relaxed);
-        (!matches.is_empty()).then_some((place, matches))
+    // By path and line, so that the first matches are the same on every run. One more than wanted tells of others.
+    let first = Mutex::new(BTreeMap::<(PathBuf, u64), String>::new());
+    let comes_too_late = |path: &Path| {
+        let first = first.lock();
+        first.len() > limit && first.last_key_value().is_some_and(|((last, _), _)| path > last)
     };
-    // Files are handed out in order, so the first matches are the same on every run.
-    let mut by_file: Vec<_> = files
-        .take_while(|_| found.load(Relaxed) <= limit && start.elapsed() <= TIME_LIMIT)
-        .enumerate()
-        .par_bridge()
-        .map_init(|| searcher.build(), search_file)
-        .flatten()
-        .collect();
-    by_file.sort_unstable_by_key(|(place, _)| *place);
-    let matches: Vec<Value> =
-        by_file.into_iter().flat_map(|(_, found)| found).take(limit).collect();
-    let more = start.elapsed() > TIME_LIMIT || found.load(Relaxed) > limit;
-    Ok(json!({ "matches": matches, "more": more }))
+    walk.run(|| {
+        let (mut searcher, matcher, first) = (searcher.build(), matcher.clone(), &first);
+        Box::new(move |entry| {
+            // One unreadable file is no reason to give up the others.
+            let Ok(entry) = entry else { return WalkState::Continue };
+            if comes_too_late(entry.path()) {
+                return WalkState::Skip;
+            }
+            let keep = Lossy(|line, whole: &str| {
+                let (mut first, place) = (first.lock(), (entry.path().to_owned(), line));
+                first.insert(place.clone(), shortened(whole.trim()));
+                Ok(first.len() <= limit + 1
+                    || first.pop_last().is_some_and(|(last, _)| last != place))
+            });
+            if entry.file_type().is_some_and(|kind| kind.is_file()) {
+                _ = searcher.search_path(&matcher, entry.path(), keep);
+            }
+            if start.elapsed() > TIME_LIMIT { WalkState::Quit } else { WalkState::Continue }
+        })
+    });
+    let first = first.into_inner();
+    let more = start.elapsed() > TIME_LIMIT || first.len() > limit;
+    let describe = |((path, line), text): ((PathBuf, u64), String)| {
+        let path = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
+        json!({ "path": path, "line": line, "text": text })
+    };
+    Ok(
+        json!({ "matches": first.into_iter().take(limit).map(describe).collect::<Value>(), "more": more }),
+    )
+}
+
+fn shortened(line: &str) -> String {
+    let shown = &line[..line.floor_char_boundary(SHOWN_LINE_BYTES)];
+    format!("{shown}{}", if shown.len() < line.len() { "…" } else { "" })
+}
+
+#[test]
+fn the_first_matches_by_path_are_given_whichever_thread_finds_them() {
+    let folder = tempfile::TempDir::new().unwrap();
+    for number in 100..400 {
+        let inner = folder.path().join((number / 10).to_string());
+        std::fs::create_dir_all(&inner).unwrap();
+        std::fs::write(inner.join(number.to_string()), "hit\nmiss\nhit\n").unwrap();
+    }
+    let found =
+        |limit| find_text(folder.path(), &json!({ "pattern": "hit", "limit": limit })).unwrap();
+
+    let (all, some) = (found(600), found(45));
+
+    assert_eq!((&all["more"], &some["more"]), (&json!(false), &json!(true)));
+    assert_eq!(some["matches"], json!(all["matches"].as_array().unwrap()[..45]));
+    assert_eq!(some["matches"][44], json!({ "path": "12/122", "line": 1, "text": "hit" }));
 }
