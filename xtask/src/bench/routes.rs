@@ -39,7 +39,8 @@ pub fn run(host: &Host, scales: &[usize]) {
     for scale in scales {
         let (project, count) = (Project::new(), 20 * scale);
         let api = host.api(project.path());
-        let session = (0..count).map(|_| api.create_session()).last().expect("a session");
+        (1..count).for_each(|_| drop(api.create_session()));
+        let session = api.create_session();
         let list = dialect.pick("/experimental/session", "/api/session");
         let path = format!("{list}?limit={count}&directory={}", project.dir());
         let (name, given) = (format!(", {count} sessions"), json!({ "limit": count }));
@@ -47,7 +48,7 @@ pub fn run(host: &Host, scales: &[usize]) {
 
         let turns = 5 * scale;
         for _ in 0..turns {
-            api.prompt(&session, &Script::saying(&trees::source_text(2000)).prompt());
+            api.prompt(&session, &Script::saying(trees::source_text(2000)).prompt());
         }
         let path = format!("{}/message?limit={}", api.session_path(&session), 2 * turns);
         let given = json!({ "sessionId": session, "limit": 2 * turns });
