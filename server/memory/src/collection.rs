@@ -41,6 +41,10 @@ impl Place {
         }
     }
 
+    fn vector_table(&self) -> String {
+        format!("{}_vectors", self.table())
+    }
+
     fn failed(&self, error: ocmcp_lance::Error) -> Error {
         match self {
             Self::Notes(store) => Error::store(store, error),
@@ -50,7 +54,7 @@ impl Place {
 
     fn vectors_failed(&self, error: ocmcp_lance::Error) -> Error {
         let (Self::Notes(store) | Self::Code(store)) = self;
-        Error::derived(&format!("{store}/{}_vectors.lance", self.table()), error)
+        Error::derived(&format!("{store}/{}.lance", self.vector_table()), error)
     }
 }
 
@@ -74,7 +78,7 @@ impl Collection {
         background: Background,
     ) -> Result<Arc<Self>> {
         let chunks = database.chunks(place.table()).await.map_err(|error| place.failed(error))?;
-        let vectors = database.vectors(&format!("{}_vectors", place.table())).await;
+        let vectors = database.vectors(&place.vector_table()).await;
         let vectors = vectors.map_err(|error| place.vectors_failed(error))?;
         Ok(Arc::new(Self {
             place,

@@ -1,6 +1,6 @@
 //! A delegation in the user's own folder.
 
-use ocmcp_tree::TreeLock;
+use ocmcp_tree::{Changes, TreeLock};
 
 use super::{Plan, Report, Writing, attempt::Attempted, session::WorkerSession, worker::Worker};
 use crate::{
@@ -37,15 +37,14 @@ async fn write(worker: &mut Worker<'_>, writing: &Writing) -> Result<End> {
     let Attempted { end, to_undo, meanwhile, .. } = worker.attempt(writing, before).await?;
     if !meanwhile.is_empty() {
         // A formatter or plugin may have made them for the worker, so the earlier content is kept too.
-        let (trees, id) = (writing.trees.clone(), format!("{}-meanwhile", worker.run.id));
-        if let Err(error) = blocking(move || trees.save_undo(&id, &meanwhile)).await {
+        let id = format!("{}-meanwhile", worker.run.id);
+        if let Err(error) = writing.save_undo(id, meanwhile).await {
             tracing::warn!("{error}");
         }
     }
     if !to_undo.is_empty() {
-        let (trees, id) = (writing.trees.clone(), worker.run.id.clone());
         worker.report.keep_diff(worker.run, &to_undo).await;
-        match blocking(move || trees.save_undo(&id, &to_undo)).await {
+        match writing.save_undo(worker.run.id.clone(), to_undo).await {
             Ok(()) => worker.report.can_undo = true,
             Err(error) => worker.report.warnings.push(format!("This cannot be undone: {error}")),
         }
@@ -54,6 +53,11 @@ async fn write(worker: &mut Worker<'_>, writing: &Writing) -> Result<End> {
 }
 
 impl Writing {
+    async fn save_undo(&self, id: String, changes: Changes) -> ocmcp_tree::Result<()> {
+        let trees = self.trees.clone();
+        blocking(move || trees.save_undo(&id, &changes)).await
+    }
+
     /// `None` if the job was cancelled first.
     pub(super) async fn wait_for_tree(&self, run: &Run) -> Result<Option<TreeLock>> {
         run.doing("waiting for other work in this project");

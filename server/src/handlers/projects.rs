@@ -27,11 +27,7 @@ fn create(folder: &Path) -> Result<()> {
     if !folder.is_absolute() || folder.components().any(|part| part == Component::ParentDir) {
         return Err(Code::InvalidArgument.error("`path` must be absolute, and without `..`."));
     }
-    let resolve = |above: &Path| {
-        Some(dunce::canonicalize(above).ok()?.join(folder.strip_prefix(above).ok()?))
-    };
-    let resolved = folder.ancestors().find_map(resolve).unwrap_or_default();
-    Guard::new(Vec::new()).refuse_protected(&resolved)?;
+    Guard::new(Vec::new()).check_new_folder(folder)?;
     std::fs::create_dir_all(folder).map_err(|error| {
         Code::CwdNotExists.error(format!("{} cannot be created: {error}.", folder.display()))
     })

@@ -125,18 +125,15 @@ fn draft(line: &str, project: &Project) -> Result<Draft, String> {
         serde_json::from_str(line).map_err(|error| error.to_string().replace("line 1 ", ""))?;
     let fields = fields.into_iter().map(|(key, value)| (key.to_lowercase(), value));
     let line: Line = serde_json::from_value(fields.collect()).map_err(|error| error.to_string())?;
-    let home = match line.scope.as_deref() {
-        None => Home::new(project, Scope::Project),
-        Some(scope) if scope.eq_ignore_ascii_case(IMPORTING_PROJECT) => {
+    let home = match line.scope.as_deref().unwrap_or(IMPORTING_PROJECT) {
+        scope if scope.eq_ignore_ascii_case(IMPORTING_PROJECT) => {
             Home::new(project, Scope::Project)
         }
-        Some(scope) if scope.eq_ignore_ascii_case(GLOBAL) => Home::new(project, Scope::Global),
-        Some(scope) if scope.starts_with("git:") || scope.starts_with("dir:") => {
+        scope if scope.eq_ignore_ascii_case(GLOBAL) => Home::new(project, Scope::Global),
+        scope if scope.starts_with("git:") || scope.starts_with("dir:") => {
             Home { scope: scope.to_owned(), project: line.project.unwrap_or_default() }
         }
-        Some(scope) => {
-            return Err(format!("its scope is `{scope:.40}`, not `project` or `global`"));
-        }
+        scope => return Err(format!("its scope is `{scope:.40}`, not `project` or `global`")),
     };
     Draft::new(
         &line.text,

@@ -27,7 +27,6 @@ import { attempt, button, byId, element, facts, quiet, request, show } from "./c
 /** @type {Record<string, string>} */
 const TONES = { completed: "good", failed: "bad", cancelled: "quiet", input_required: "asks" };
 
-
 /** @type {(chosen?: string) => Promise<void>} */
 export async function showJobs(chosen) {
   /** @type {Job[]} */

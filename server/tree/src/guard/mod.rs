@@ -36,8 +36,12 @@ impl Guard {
         Ok(path)
     }
 
-    /// Fails for a resolved path that can never be a project, whether or not it exists.
-    pub fn refuse_protected(&self, path: &Path) -> Result<()> {
+    /// Fails if a folder that does not exist yet could never be a project.
+    pub fn check_new_folder(&self, folder: &Path) -> Result<()> {
+        self.refuse_protected(&resolve_existing_part(folder))
+    }
+
+    fn refuse_protected(&self, path: &Path) -> Result<()> {
         let home = self
             .home
             .as_deref()
@@ -77,4 +81,10 @@ pub(crate) fn resolve_folder(folder: &Path) -> Result<PathBuf> {
         .ok()
         .filter(|path| path.is_dir())
         .ok_or_else(|| Error::NotAFolder { path: folder.into() })
+}
+
+fn resolve_existing_part(path: &Path) -> PathBuf {
+    path.ancestors()
+        .find_map(|part| Some(dunce::canonicalize(part).ok()?.join(path.strip_prefix(part).ok()?)))
+        .unwrap_or_else(|| path.to_owned())
 }

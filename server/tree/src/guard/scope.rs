@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::resolve_folder;
+use super::{resolve_existing_part, resolve_folder};
 use crate::error::{Error, Result};
 
 const LONGEST_PATH: usize = 4096;
@@ -81,10 +81,4 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-fn resolve_existing_part(path: &Path) -> PathBuf {
-    path.ancestors()
-        .find_map(|part| Some(dunce::canonicalize(part).ok()?.join(path.strip_prefix(part).ok()?)))
-        .unwrap_or_else(|| path.to_owned())
 }
