@@ -5,20 +5,34 @@ use proc_macro::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Error, FnArg, ItemFn, LitStr, ReturnType, Signature, Type, parse_macro_input};
 
-/// Expands the specs in a folder, named relative to the calling file.
+/// Expands the tools and tables of the specs in a folder, named relative to the calling file.
 #[proc_macro]
 pub fn surface(input: TokenStream) -> TokenStream {
+    expand(input, emit::surface)
+}
+
+/// Expands the routes and shapes of those specs.
+#[proc_macro]
+pub fn routes(input: TokenStream) -> TokenStream {
+    expand(input, emit::routes)
+}
+
+fn expand<T: Into<TokenStream>>(
+    input: TokenStream,
+    part: fn(&ocmcp_codegen::Spec) -> T,
+) -> TokenStream {
     let literal = parse_macro_input!(input as LitStr);
     let caller = proc_macro::Span::call_site().local_file().unwrap_or_default();
     match ocmcp_codegen::load(&caller.with_file_name(literal.value())) {
-        Ok(spec) => emit::surface(&spec),
+        Ok(spec) => part(&spec).into(),
         Err(mistakes) => mistakes
             .0
             .iter()
-            .map(|mistake| Error::new(literal.span(), mistake).into_compile_error())
+            .map(|mistake| {
+                TokenStream::from(Error::new(literal.span(), mistake).into_compile_error())
+            })
             .collect(),
     }
-    .into()
 }
 
 /// Makes a function the handler of the tool that it is named after.

@@ -26,7 +26,7 @@ pub fn start(settings: &Settings) -> Result<()> {
         None => BoxMakeWriter::new(std::io::stderr),
     };
     // rmcp logs whole requests, which can hold keys, so libraries get no say.
-    let only_ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    let only_ours = Targets::new().with_target("ocmcp", level);
     let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(writer);
     tracing_subscriber::registry().with(lines).with(only_ours).init();
     Ok(())

@@ -2,32 +2,28 @@
 
 mod app;
 mod briefing;
-mod cache;
 mod cli;
 mod dashboard;
 mod delegation;
 mod doctor;
-mod error;
-mod files;
 mod handlers;
 mod http;
 mod install;
 mod jobs;
-mod keeper;
 mod logging;
 mod mcp;
 #[cfg(feature = "memory")]
 mod memory;
-mod opencode;
-mod private;
 mod routing;
 mod settings;
 mod spec;
-mod stamps;
 mod store;
 mod tools;
 
 use std::process::ExitCode;
+
+use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps};
+use ocmcp_opencode as opencode;
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1);
@@ -36,13 +32,6 @@ fn main() -> ExitCode {
     } else {
         cli::run()
     }
-}
-
-/// Runs work that would hold up other requests on a thread of its own.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 #[cfg(test)]

@@ -14,11 +14,12 @@ use quote::{ToTokens, quote};
 
 use crate::Spec;
 
+pub fn routes(spec: &Spec) -> TokenStream {
+    routes::emit(spec)
+}
+
 pub fn surface(spec: &Spec) -> TokenStream {
     let mut output = tools::emit(spec);
-    if !spec.routes.is_empty() {
-        output.extend(routes::emit(spec));
-    }
     if !spec.profiles.is_empty() {
         output.extend(catalog::emit(spec));
     }

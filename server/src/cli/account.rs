@@ -42,7 +42,7 @@ pub fn of(result: &Value) -> String {
     paragraphs.extend(
         items(&report["warnings"]).iter().map(|warning| format!("Warning: {}", text(warning))),
     );
-    paragraphs.push(joined([joined(headline, "  "), with_commands(&joined(cause, " "))], "\n"));
+    paragraphs.push(joined([joined(headline, "  "), joined(cause, " ")], "\n"));
     paragraphs.push(next_commands(report));
     printable(&joined(paragraphs, "\n\n"))
 }
@@ -58,19 +58,6 @@ fn next_commands(report: &Value) -> String {
         ),
     ];
     joined(commands.into_iter().filter_map(|(applies, line)| applies.then_some(line)), "\n")
-}
-
-/// Advice names tools and parameters, for which a person has commands and flags.
-pub fn with_commands(advice: &str) -> String {
-    [
-        ("opencode_continue", "`ocmcp delegate --session`"),
-        ("opencode_undo", "`ocmcp undo`"),
-        ("Call opencode_job_list", "Run `ocmcp jobs`"),
-        ("`allowedPaths`", "--allow"),
-        ("`verifyCmd`", "--verify"),
-    ]
-    .iter()
-    .fold(advice.into(), |advice: String, (tool, command)| advice.replace(tool, command))
 }
 
 /// A model's or a file's control characters must not steer the terminal.

@@ -10,7 +10,7 @@ use std::{
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use super::{account::with_commands, questions};
+use super::questions;
 use crate::{
     app::App,
     error::{Code, Error, Result},
@@ -99,7 +99,7 @@ pub fn print_text(text: Result<String>) -> ExitCode {
 }
 
 pub fn complain(error: Error) -> ExitCode {
-    eprintln!("ocmcp: {}", with_commands(&error.to_string()));
+    eprintln!("ocmcp: {} {}", error.message, crate::advice::for_person(&error.next));
     ExitCode::FAILURE
 }
 

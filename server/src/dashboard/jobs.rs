@@ -8,16 +8,17 @@ use axum::{
 };
 use serde_json::{Value, json};
 
-use crate::{app::App, error::Result, jobs::Job, opencode::shaping::extend};
+use super::refusal::Answer;
+use crate::{app::App, jobs::Job, opencode::shaping::extend};
 
 const MOST_LISTED: usize = 100;
 
-pub async fn list(State(app): State<Arc<App>>) -> Result<Json<Value>> {
+pub async fn list(State(app): State<Arc<App>>) -> Answer {
     app.surface.allows("opencode_job_list")?;
     Ok(Json(app.jobs().await?.list(MOST_LISTED).await?.iter().map(row).collect()))
 }
 
-pub async fn one(State(app): State<Arc<App>>, Path(id): Path<String>) -> Result<Json<Value>> {
+pub async fn one(State(app): State<Arc<App>>, Path(id): Path<String>) -> Answer {
     app.surface.allows("opencode_check")?;
     let jobs = app.jobs().await?;
     let job = jobs.get(&id).await?;

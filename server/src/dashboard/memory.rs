@@ -11,6 +11,7 @@ use ocmcp_memory::{Hit, Place, Project, Search};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::refusal::Answer;
 use crate::{app::App, error::Result, memory::Memory, routing::Client};
 
 const MOST_LISTED: usize = 100;
@@ -29,7 +30,7 @@ async fn open(app: &App) -> Result<(&Memory, Project)> {
     Ok((memory, memory.project(&app.routing.folder(&Client::default(), None)?).await?))
 }
 
-async fn overview(State(app): State<Arc<App>>) -> Result<Json<Value>> {
+async fn overview(State(app): State<Arc<App>>) -> Answer {
     let (memory, project) = open(&app).await?;
     let mut notes = memory.in_time(memory.store.notes(None)).await?;
     if !notes.is_empty() {
@@ -51,10 +52,7 @@ struct Question {
     query: String,
 }
 
-async fn search(
-    State(app): State<Arc<App>>,
-    Query(Question { query }): Query<Question>,
-) -> Result<Json<Value>> {
+async fn search(State(app): State<Arc<App>>, Query(Question { query }): Query<Question>) -> Answer {
     let (memory, project) = open(&app).await?;
     memory.warm_up(&project).await;
     let found = memory
@@ -69,7 +67,7 @@ async fn search(
     ))
 }
 
-async fn forget(State(app): State<Arc<App>>, Path(id): Path<String>) -> Result<Json<Value>> {
+async fn forget(State(app): State<Arc<App>>, Path(id): Path<String>) -> Answer {
     app.surface.allows("forget_context")?;
     let memory = app.memory()?;
     Ok(Json(json!(memory.in_time(memory.store.forget(None, &id)).await?)))

@@ -3,22 +3,23 @@
 mod jobs;
 #[cfg(feature = "memory")]
 mod memory;
+mod refusal;
 
 use std::sync::Arc;
 
 use axum::{
     Json, Router,
     extract::{Path, State},
-    http::{StatusCode, header},
-    response::{IntoResponse, Response},
+    http::header,
     routing::{get, post},
 };
-use serde_json::{Value, json};
+use refusal::Answer;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     app::App,
-    error::{Code, Error, Result},
+    error::{Code, Result},
     http::{Listener, Routes},
     tools::{Call, Reply, run_allowed},
 };
@@ -68,20 +69,15 @@ async fn act(
     State(app): State<Arc<App>>,
     Path(name): Path<String>,
     Json(args): Json<Value>,
-) -> Result<Json<Value>> {
+) -> Answer {
     if !ACTIONS.contains(&name.as_str()) {
         return Err(Code::UnknownTool
             .error("The dashboard does not offer that tool.")
-            .next("Use an MCP client."));
+            .next("Use an MCP client.")
+            .into());
     }
     Ok(Json(match run_allowed(&Call::new(&app, &Arc::default()), &name, args).await? {
         Reply::Json(value) | Reply::Failure(value) => value,
         _ => Value::Null,
     }))
-}
-
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({ "error": self }))).into_response()
-    }
 }

@@ -17,19 +17,6 @@ use crate::{
 const MOST_ALTERNATIVES: usize = 12;
 const MOST_RACERS: usize = 8;
 
-impl Model {
-    pub fn is_free(&self) -> bool {
-        match (self.cost.input, self.cost.output) {
-            (Some(input), Some(output)) => input + output == 0.0,
-            _ => self.is_called_free(),
-        }
-    }
-
-    fn is_called_free(&self) -> bool {
-        self.choice.id.to_lowercase().contains("free")
-    }
-}
-
 /// Models that can use tools, the free and then the cheapest first.
 pub async fn recommended(site: &Site) -> Result<Vec<Model>> {
     let mut models: Vec<Model> = site.fetch(routes::ModelList).await?;

@@ -24,7 +24,7 @@ use tokio::sync::OnceCell;
 
 use crate::{
     blocking,
-    error::{Code, Error, Result},
+    error::{Code, Result},
     jobs::{Job, Jobs, tasks::title_for},
     opencode::{Site, records::Agent, turn::Attachment},
     routing::models::find_agent,
@@ -203,27 +203,4 @@ fn local_folder(site: &Site) -> Result<&std::path::Path> {
             .error(why)
             .next("Delegate read-only without attachments, or use opencode_run.")
     })
-}
-
-impl From<ocmcp_tree::Error> for Error {
-    fn from(error: ocmcp_tree::Error) -> Self {
-        use ocmcp_tree::Error as Tree;
-        let code = match error {
-            Tree::NotAFolder { .. } => Code::CwdNotExists,
-            Tree::ProtectedFolder { .. }
-            | Tree::FolderNotAllowed { .. }
-            | Tree::BadAttachment { .. }
-            | Tree::StateInsideProject { .. } => Code::GuardRefused,
-            Tree::BadScope { .. } => Code::InvalidArgument,
-            Tree::TooManyFiles { .. }
-            | Tree::TooMuchContent { .. }
-            | Tree::ContentNotKept { .. } => Code::LimitExceeded,
-            Tree::NoRecord { .. } => Code::NotFound,
-            Tree::AlreadyUndone { .. } | Tree::EditedSince { .. } | Tree::Conflict { .. } => {
-                Code::Conflict
-            }
-            _ => Code::StoreUnavailable,
-        };
-        code.explained(error)
-    }
 }

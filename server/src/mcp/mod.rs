@@ -81,7 +81,8 @@ impl ServerHandler for Server {
         request: GetPromptRequestParams,
         _: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
-        Ok(prompts::get(&request.name, &request.arguments.unwrap_or_default().into())?.into())
+        let prompt = prompts::get(&request.name, &request.arguments.unwrap_or_default().into());
+        prompt.map(Into::into).map_err(protocol_error)
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
@@ -104,7 +105,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let with_uri = |error: Error| {
             let data = Some(json!({ "code": error.code, "uri": request.uri }));
-            ErrorData { data, ..error.into() }
+            ErrorData { data, ..protocol_error(error) }
         };
         Ok(self.read(&request.uri).await.map_err(with_uri)?.into())
     }
@@ -122,43 +123,33 @@ impl ServerHandler for Server {
         request: GetTaskParams,
         context: Context,
     ) -> Result<GetTaskResult, ErrorData> {
-        Ok(self.task(&request.task_id, &context).await?)
+        self.task(&request.task_id, &context).await.map_err(protocol_error)
     }
 
     async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Result<(), ErrorData> {
-        self.app.surface.allows("opencode_job_input")?;
-        self.app
-            .jobs()
-            .await?
-            .answer(&request.task_id, forms::responses(&request.input_responses))
-            .await?;
-        Ok(())
+        self.answer_task(request).await.map_err(protocol_error)
     }
 
     async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Result<(), ErrorData> {
-        self.app.surface.allows("opencode_job_cancel")?;
-        self.app.jobs().await?.cancel(&request.task_id).await?;
-        Ok(())
+        self.stop_task(&request.task_id).await.map_err(protocol_error)
     }
 }
 
 /// Outside tool calls, the protocol has only its own errors.
-impl From<Error> for ErrorData {
-    fn from(error: Error) -> Self {
-        let (message, data) = (error.to_string(), Some(json!({ "code": error.code })));
-        match error.code {
-            Code::NotFound
-            | Code::SessionNotFound
-            | Code::CwdNotExists
-            | Code::WorkspaceNotRegistered => Self::resource_not_found(message, data),
-            Code::InvalidArgument
-            | Code::JobNotFound
-            | Code::RequestNotPending
-            | Code::Conflict
-            | Code::ToolDisabled
-            | Code::UnknownTool => Self::invalid_params(message, data),
-            _ => Self::internal_error(message, data),
-        }
+fn protocol_error(error: Error) -> ErrorData {
+    let (message, data) = (error.to_string(), Some(json!({ "code": error.code })));
+    match error.code {
+        Code::NotFound
+        | Code::SessionNotFound
+        | Code::CwdNotExists
+        | Code::WorkspaceNotRegistered => ErrorData::resource_not_found(message, data),
+        Code::InvalidArgument
+        | Code::JobNotFound
+        | Code::RequestNotPending
+        | Code::Conflict
+        | Code::ToolDisabled
+        | Code::UnknownTool => ErrorData::invalid_params(message, data),
+        _ => ErrorData::internal_error(message, data),
     }
 }
 

@@ -24,6 +24,17 @@ pub fn summary(job: &Job) -> Task {
 }
 
 impl Server {
+    pub(super) async fn answer_task(&self, request: UpdateTaskParams) -> Result<()> {
+        self.app.surface.allows("opencode_job_input")?;
+        let responses = forms::responses(&request.input_responses);
+        self.app.jobs().await?.answer(&request.task_id, responses).await.map(drop)
+    }
+
+    pub(super) async fn stop_task(&self, id: &str) -> Result<()> {
+        self.app.surface.allows("opencode_job_cancel")?;
+        self.app.jobs().await?.cancel(id).await.map(drop)
+    }
+
     pub(super) async fn task(&self, id: &str, context: &Context) -> Result<GetTaskResult> {
         let job = self.app.jobs().await?.get(id).await?;
         let mut task = summary(&job);

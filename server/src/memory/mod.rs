@@ -23,7 +23,7 @@ use rewrite::Rewriter;
 use tokio::{sync::OnceCell, time::timeout};
 
 use crate::{
-    error::{Code, Error, Result},
+    error::{Code, Result},
     private,
     settings::{Settings, expand_home},
 };
@@ -152,26 +152,5 @@ pub fn in_words(embedder: &ocmcp_memory::EmbedderStatus) -> String {
         }
         Ready { name } => name.clone(),
         Unavailable { reason } => reason.clone(),
-    }
-}
-
-impl From<ocmcp_memory::Error> for Error {
-    fn from(error: ocmcp_memory::Error) -> Self {
-        use ocmcp_memory::Error::*;
-        let code = match error {
-            Empty(_) | Import { .. } => Code::InvalidArgument,
-            TooLarge { .. } | TooManyFiles { .. } => Code::LimitExceeded,
-            NoSuchNote(_) | Path { .. } | Git(_) => Code::NotFound,
-            Store { .. } | Derived { .. } | NewerStore { .. } | Closing => Code::StoreUnavailable,
-            UnsupportedStore(_) | OllamaHost(_) => Code::InvalidSetting,
-            ModelDownloading { .. }
-            | ModelDownload { .. }
-            | Model { .. }
-            | OllamaUnreachable { .. }
-            | OllamaTimeout(_)
-            | OllamaModelMissing(_)
-            | OllamaAnswer(_) => Code::ModelUnavailable,
-        };
-        code.explained(error)
     }
 }

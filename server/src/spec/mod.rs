@@ -7,12 +7,15 @@ pub use entries::*;
 use serde_json::Value;
 pub use tool::*;
 
-pub use crate::tools::{Call, Running};
 use crate::{
-    error::{Code, Result},
-    opencode::{local, route::*, shaping},
+    error::Result,
+    opencode::shaping,
     settings::Sources,
     tools::{RouteTool, typed},
+};
+pub use crate::{
+    opencode::routes,
+    tools::{Call, Running},
 };
 
 ocmcp_macros::surface!("../../../spec");

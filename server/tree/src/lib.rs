@@ -10,6 +10,7 @@
 mod changes;
 mod content;
 mod error;
+mod error_code;
 mod git;
 mod guard;
 mod lock;

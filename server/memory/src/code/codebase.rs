@@ -126,7 +126,7 @@ impl Codebase {
             Err(error @ (Error::Store { .. } | Error::NewerStore { .. } | Error::Closing)) => {
                 return Err(error);
             }
-            Err(no_embedder) => Some(no_embedder.to_string()),
+            Err(no_embedder) => Some(no_embedder.in_full()),
         };
         Ok(IndexProgress { phase: Phase::Completed, keyword_only, ..progress })
     }

@@ -7,16 +7,22 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use ignore::{WalkBuilder, overrides::OverrideBuilder};
-
 use crate::{Error, Result, limits};
 
-/// Patterns as in `.gitignore`, matched without regard to case.
-const SECRETS: &str = include_str!("../../../secret-files.txt");
 /// Not a pattern, which would also skip folders of source code with this name.
 const SECRET_FILE_NAME: &str = "credentials";
-const GENERATED: &str = ".git .hg/ .svn/ .jj/ .data/ .venv/ node_modules/ __pycache__/ *.lance/ *.lock *-lock.json \
-    *-lock.yaml go.sum *.min.js *.min.css *.map *.svg";
+const GENERATED: [&str; 10] = [
+    ".data/",
+    "*.lance/",
+    "*.lock",
+    "*-lock.json",
+    "*-lock.yaml",
+    "go.sum",
+    "*.min.js",
+    "*.min.css",
+    "*.map",
+    "*.svg",
+];
 
 pub struct File {
     /// From the root, with forward slashes.
@@ -51,19 +57,9 @@ pub struct Tree {
 /// Follows no links, and leaves out `own_data` in case it lies in the project.
 pub fn walk(root: &Path, own_data: &Path) -> Result<Tree> {
     std::fs::read_dir(root).map_err(|error| Error::path(root, error))?;
-    let mut skipped = OverrideBuilder::new(root);
-    skipped.case_insensitive(true).expect("it cannot fail");
-    for pattern in SECRETS.lines().chain(GENERATED.split(' ')) {
-        skipped.add(&format!("!{pattern}")).expect("the patterns are valid");
-    }
     let own_data: Option<PathBuf> = own_data.canonicalize().ok();
-    let mut walker = WalkBuilder::new(root);
-    walker
-        .hidden(false)
-        .require_git(false)
-        .parents(false)
-        .overrides(skipped.build().expect("the patterns are valid"));
-    walker.filter_entry(move |entry| Some(entry.path()) != own_data.as_deref());
+    let mut walker = ocmcp_base::walk::sources(root, &GENERATED, own_data.as_deref());
+    walker.parents(false);
 
     let mut tree = Tree { files: Vec::new(), folders: Vec::new() };
     // What cannot be read cannot be indexed, and must not stop the rest.

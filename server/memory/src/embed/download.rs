@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use ocmcp_base::lock::{Access, FileLock, keep_trying};
 use sha2::{Digest, Sha256};
 use tokio::{fs, io::AsyncWriteExt};
 
@@ -48,7 +49,9 @@ pub async fn fetch(settings: &Settings, progress: Progress<'_>) -> Result<PathBu
         let path = folder.join(file.local);
         if !file.is_at(&path).await {
             progress(0);
-            let _turn = lock(folder.clone()).await.map_err(|error| Error::path(&folder, error))?;
+            // One process downloads while the others wait.
+            let lock = keep_trying(|| FileLock::attempt(&folder.join("lock"), Access::Exclusive));
+            let _turn = lock.await.map_err(|error| Error::path(&folder, error))?;
             if !file.is_at(&path).await {
                 let endpoint = settings.hf_endpoint.trim_end_matches('/');
                 let url = format!("{endpoint}/{REPOSITORY}/resolve/{REVISION}/{}", file.remote);
@@ -58,23 +61,6 @@ pub async fn fetch(settings: &Settings, progress: Progress<'_>) -> Result<PathBu
         done += file.bytes;
     }
     Ok(folder)
-}
-
-/// Lets one process download while the others wait.
-async fn lock(folder: PathBuf) -> std::io::Result<std::fs::File> {
-    let open = move || {
-        std::fs::create_dir_all(&folder).and_then(|()| std::fs::File::create(folder.join("lock")))
-    };
-    let file = blocking(open).await?;
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(std::fs::TryLockError::WouldBlock) => {
-                tokio::time::sleep(Duration::from_millis(200)).await
-            }
-            Err(std::fs::TryLockError::Error(error)) => return Err(error),
-        }
-    }
 }
 
 impl Pinned {

@@ -72,7 +72,7 @@ impl Embedder {
                 bytes: state.downloaded.unwrap_or(0),
                 total: download::TOTAL_BYTES,
             },
-            Some(Err(error)) => EmbedderStatus::Unavailable { reason: error.to_string() },
+            Some(Err(error)) => EmbedderStatus::Unavailable { reason: error.in_full() },
         }
     }
 

@@ -9,7 +9,7 @@ use super::{
     input::Input,
     shaping::{object, text},
 };
-use crate::spec::shapes;
+use crate::shapes;
 
 /// A host's event with its envelope taken off.
 #[derive(Debug)]

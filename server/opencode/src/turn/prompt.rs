@@ -4,13 +4,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
+    Dialect, Site,
     error::Result,
-    opencode::{
-        Dialect, Site,
-        records::{ModelChoice, Session},
-    },
-    spec::routes,
-    stamps,
+    records::{ModelChoice, Session},
+    routes, stamps,
 };
 
 #[derive(Debug, Clone, Default)]

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result, excerpt, nearest},
-    spec::routes,
+    routes,
 };
 
 const GLANCE: Duration = Duration::from_millis(50);
@@ -85,7 +85,7 @@ impl Site {
             excerpt(name),
             nearest(name, names, 8)
         );
-        Err(Code::NotFound.error(why).next("Choose one from opencode_command_list."))
+        Err(Code::NotFound.error(why).next(crate::advice::LIST_COMMANDS))
     }
 
     async fn newest_prompt(&self, session_id: &str) -> Result<Option<String>> {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde::Deserialize;
 
 use super::Site;
-use crate::{error::Result, spec::routes};
+use crate::{error::Result, routes};
 
 const TIME_TO_CONNECT: Duration = Duration::from_secs(30);
 

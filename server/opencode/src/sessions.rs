@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
-    spec::routes,
+    routes,
 };
 
 const FIRST_PAGE: i64 = 12;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{Dialect, Site, shaping::text};
 use crate::{
     error::{Code, Error, Result},
-    spec::routes,
+    routes,
 };
 
 /// Something that a session waits for.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
-    spec::routes,
+    routes,
 };
 
 impl Site {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     error::{Code, Result},
     files::{self, Change, Edited, cst_value},
-    opencode::secrets::mask,
+    secrets::mask,
 };
 
 /// Keys as 1.x and 2.x spell them. In one file, an entry under the second hides its twin under the first.

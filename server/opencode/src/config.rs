@@ -8,9 +8,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
-    private,
-    spec::routes,
-    stamps,
+    private, routes, stamps,
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -52,6 +52,19 @@ pub struct Model {
     pub variants: Vec<String>,
 }
 
+impl Model {
+    pub fn is_free(&self) -> bool {
+        match (self.cost.input, self.cost.output) {
+            (Some(input), Some(output)) => input + output == 0.0,
+            _ => self.is_called_free(),
+        }
+    }
+
+    pub fn is_called_free(&self) -> bool {
+        self.choice.id.to_lowercase().contains("free")
+    }
+}
+
 /// Per million tokens.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Price {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     error::{Code, Error, excerpt},
-    opencode::records::{Message, Tokens, ToolUse},
+    records::{Message, Tokens, ToolUse},
 };
 
 #[derive(Debug, Clone, PartialEq)]

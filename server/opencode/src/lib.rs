@@ -3,10 +3,12 @@
 mod commands;
 mod config;
 mod connection;
+mod dialect;
 mod directories;
 mod event;
 mod events;
 pub mod failures;
+mod generated;
 mod handover;
 mod host;
 mod http;
@@ -26,22 +28,22 @@ pub mod turn;
 
 pub use commands::Command;
 pub use config::{ConfigScope, server_names};
+pub use dialect::Dialect;
+pub use generated::routes;
+use generated::shapes;
 pub use host::Host;
 pub use http::Endpoint;
+use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
 pub use process::Launch;
 pub use site::Site;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Dialect {
-    V1,
-    V2,
-}
-
-impl Dialect {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::V1 => "1.x",
-            Self::V2 => "2.x",
-        }
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config {
+        rng_seed,
+        cases: 1000,
+        failure_persistence: None,
+        ..Default::default()
     }
 }

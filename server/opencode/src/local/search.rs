@@ -8,20 +8,18 @@ use std::{
 
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
-use ignore::{WalkBuilder, WalkState, overrides::OverrideBuilder};
+use ignore::WalkState;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
     error::{Code, Result},
-    opencode::shaping::text,
+    shaping::text,
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const MAX_LINE_BYTES: usize = 16 << 20;
 const MAX_PATTERN_BYTES: usize = 10 << 20;
-/// Patterns as in `.gitignore`. A search must not turn up a key that nobody asked for.
-const SECRET_FILES: &str = include_str!("../../../secret-files.txt");
 const SHOWN_LINE_BYTES: usize = 300;
 const DECLARING_WORDS: &str = "class|const|def|enum|fn|fun|func|function|interface|let|macro_rules!|mod|module|\
                                namespace|object|protocol|record|static|struct|trait|type|val|var";
@@ -50,18 +48,7 @@ fn search(folder: &Path, pattern: &str, args: &Value) -> Result<Value> {
         })?;
     let mut searcher = SearcherBuilder::new();
     searcher.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_LINE_BYTES));
-    let mut secret_files = OverrideBuilder::new(folder);
-    let skipped = SECRET_FILES
-        .lines()
-        .try_fold(secret_files.case_insensitive(true).expect("it cannot fail"), |all, name| {
-            all.add(&format!("!{name}"))
-        });
-    let walk = WalkBuilder::new(folder)
-        .overrides(skipped.and_then(|all| all.build()).expect("valid patterns"))
-        .hidden(false)
-        .require_git(false)
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .build_parallel();
+    let walk = crate::walk::sources(folder, &[], None).build_parallel();
 
     let (limit, start) = (args["limit"].as_u64().unwrap_or_default() as usize, Instant::now());
     // By path and line, so that the first matches are the same on every run. One more than wanted tells of others.

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
-    spec::routes,
+    routes,
 };
 
 #[derive(Clone)]

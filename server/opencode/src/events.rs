@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
-    spec::routes::CLEARING_EVENTS,
+    routes::CLEARING_EVENTS,
 };
 
 /// Both hosts send a heartbeat at least every 15 s.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::advice;
+
 const EXCERPT_BYTES: usize = 200;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -53,7 +55,7 @@ impl Code {
             Self::InvalidArgument => "Correct the argument and call again.",
             Self::InvalidSetting => "Correct the setting and start ocmcp again.",
             Self::LimitExceeded => "Ask for less at a time.",
-            Self::UnknownTool => "Call find_tools to see what exists.",
+            Self::UnknownTool => advice::FIND_TOOLS,
             Self::ToolDisabled => {
                 "Ask the user to change --profile, --toolsets, --exclude or --read-only."
             }
@@ -77,12 +79,10 @@ impl Code {
             }
             Self::NotFound => "Check the id or path.",
             Self::CwdNotExists => "Give the absolute path of an existing folder.",
-            Self::WorkspaceNotRegistered => {
-                "Call list_workspaces, or register the name with set_workspace."
-            }
-            Self::SessionNotFound => "Call opencode_session_list to see the sessions.",
+            Self::WorkspaceNotRegistered => advice::LIST_WORKSPACES,
+            Self::SessionNotFound => advice::LIST_SESSIONS,
             Self::SessionBusy => "Wait for the session's turn to end, or stop it.",
-            Self::JobNotFound => "Call opencode_job_list to see the jobs.",
+            Self::JobNotFound => advice::LIST_JOBS,
             Self::RequestNotPending => "Look at the job again for its current inputs.",
             Self::Conflict => "Look at the current state before trying again.",
             Self::GuardRefused => "Choose another path.",
@@ -94,23 +94,12 @@ impl Code {
             Self::ProviderError => "Try again, or choose another model.",
             Self::QuotaExceeded => "Choose another model, or wait for the quota.",
             Self::ToolRefused => "Continue the same session with another way to do it.",
-            Self::VerifyFailed => "Read the check's output, then use opencode_continue.",
-            Self::ScopeBreached => {
-                "Review those files; opencode_undo restores them unless they were left in a worktree."
-            }
+            Self::VerifyFailed => advice::GO_ON_AFTER_CHECK,
+            Self::ScopeBreached => advice::REVIEW_BREACH,
             Self::StoreUnavailable => {
                 "Check that its folder is writable and has room, or set OCMCP_STATE_DIR to another. If it is damaged, move it away to start an empty one."
             }
             Self::Internal => "This is a fault in ocmcp; please report it.",
-        }
-    }
-
-    /// For a library's message whose last sentence is the next step.
-    pub fn explained(self, message: impl fmt::Display) -> Error {
-        let message = message.to_string();
-        match message.rsplit_once(". ") {
-            Some((cause, next)) => self.error(format!("{cause}.")).next(next),
-            None => self.error(message),
         }
     }
 
@@ -146,7 +135,7 @@ pub fn nearest(
     known: impl IntoIterator<Item = impl Into<String>>,
     count: usize,
 ) -> String {
-    // Likeness takes time with the square of the length.
+    // Comparing two names takes time with the square of their length, so a huge one is cut first.
     let wrong = excerpt(wrong).to_lowercase();
     let likeness = |name: String| {
         let plain = name.to_lowercase();
