@@ -1,4 +1,4 @@
-//! A job in the process that drives it: what its work uses to run turns and to show progress.
+//! A task in the process that drives it: its live record, and the means to store, answer and stop it.
 
 use std::{
     sync::{
@@ -9,219 +9,213 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
-use super::{Job, Jobs, Outcome, Status};
+use super::table::Table;
 use crate::{
     error::{Code, Error, Result},
     opencode::{
         Site,
-        input::{Response, not_pending},
-        records::Session,
-        turn::{End, Ending, Prompt, Turn, new_message_id},
+        input::{Input, Response, not_pending},
+        turn::End,
     },
     stamps,
+    task::{Progress, Report, Status, Task},
 };
 
-/// How much of an answer's end a running job shows.
-const LIVE_TEXT_BYTES: usize = 2000;
-const SAVE_RETRY: Duration = Duration::from_secs(2);
+const SAVE_RETRY: Duration = Duration::from_secs(1);
+/// As long as the tree store keeps held work, which is of use only with its task's contract.
+const HELD_FOR_MS: i64 = 7 * 24 * 3600 * 1000;
+
+/// How a task's work ended.
+pub struct Outcome {
+    pub end: End,
+    pub report: Report,
+}
+
+impl From<End> for Outcome {
+    fn from(end: End) -> Self {
+        Self { end, report: Report::default() }
+    }
+}
 
 pub struct Run {
     pub id: String,
-    pub jobs: Arc<Jobs>,
     pub cancelled: CancellationToken,
-    job: Mutex<Job>,
+    task: Mutex<Task>,
+    table: Arc<Table>,
+    changes: watch::Sender<()>,
     /// Where its current turn runs.
     site: Mutex<Option<Site>>,
     answering: tokio::sync::Mutex<()>,
-    abandoned: AtomicBool,
+    is_abandoned: AtomicBool,
+    is_save_queued: AtomicBool,
 }
 
 impl Run {
-    pub(super) fn new(jobs: Arc<Jobs>, job: Job) -> Self {
-        let (id, job) = (job.id.clone(), job.into());
-        Self {
-            id,
-            jobs,
+    pub(super) fn new(task: Task, table: Arc<Table>, changes: watch::Sender<()>) -> Arc<Self> {
+        Arc::new(Self {
+            id: task.id.clone(),
             cancelled: CancellationToken::new(),
-            job,
+            task: task.into(),
+            table,
+            changes,
             site: None.into(),
             answering: ().into(),
-            abandoned: false.into(),
+            is_abandoned: false.into(),
+            is_save_queued: false.into(),
+        })
+    }
+
+    pub fn task(&self) -> Task {
+        self.task.lock().clone()
+    }
+
+    /// Changes the task, and returns once that is stored.
+    pub async fn commit(self: &Arc<Self>, change: impl FnOnce(&mut Task)) -> Result<()> {
+        self.publish(change);
+        self.save().await
+    }
+
+    /// Changes what the task shows of its progress. That is stored in the background, since the
+    /// host could tell it again.
+    pub fn note(self: &Arc<Self>, change: impl FnOnce(&mut Progress)) {
+        let mut task = self.task.lock();
+        let before = task.progress.clone();
+        change(&mut task.progress);
+        let has_changed = task.progress != before;
+        drop(task);
+        if !has_changed {
+            return;
+        }
+        self.publish(|_| {});
+        if !self.is_save_queued.swap(true, Relaxed) {
+            let run = self.clone();
+            let save = async move { run.save().await.inspect_err(warn) };
+            tokio::spawn(save.in_current_span());
         }
     }
 
-    pub fn job(&self) -> Job {
-        self.job.lock().clone()
+    /// Shows the end of what the model is writing. That is not worth a write.
+    pub fn show_text(&self, text: &str) {
+        self.task.lock().report.work.text = text.into();
     }
 
-    /// Changes the job, stores it, and wakes those who wait.
-    pub fn update(&self, change: impl FnOnce(&mut Job)) -> Result<()> {
-        let mut job = self.job.lock();
-        change(&mut job);
-        job.updated_at = stamps::now();
-        self.jobs.changes.send_replace(());
-        self.jobs.save(&job)
-    }
-
-    /// As `update`, for a change that the host could tell us again.
-    pub fn note(&self, change: impl FnOnce(&mut Job)) {
-        if let Err(error) = self.update(change) {
-            tracing::warn!("{}: {}", self.id, error.message);
-        }
-    }
-
-    pub(super) async fn finish(&self, mut outcome: Outcome) {
-        if outcome.end == End::Cancelled && self.abandoned.load(Relaxed) {
-            outcome.end = End::Failed(abandoned());
-        }
-        self.site.lock().take();
-        let mut saved = self.update(|job| job.finish(outcome, self.jobs.keep_for));
-        // Until the disk has room, the result is served from memory.
-        while let Err(error) = saved {
-            tracing::warn!("{}: {}", self.id, error.message);
-            tokio::time::sleep(SAVE_RETRY).await;
-            saved = self.jobs.save(&self.job());
-        }
-        self.jobs.runs.lock().remove(&self.id);
-    }
-
-    pub(super) fn depends_on_us(&self) -> bool {
-        let is_ours = self.site.lock().as_ref().is_some_and(Site::is_ours);
-        let job = self.job.lock();
-        !job.has_ended()
-            && (is_ours
-                || job.is_delegation && job.status != Status::Unknown
-                || job.status == Status::Accepted && !job.is_stale)
-    }
-
-    pub(super) fn abandon(&self) {
-        self.abandoned.store(true, Relaxed);
-        self.cancelled.cancel();
-    }
-
-    /// Waits for the session's earlier jobs, since a prompt to a busy session would take over its
-    /// turn. Returns false if the job was cancelled meanwhile.
-    pub async fn wait_for_session(&self, session: &str) -> Result<bool> {
-        while let Some(earlier) = self.jobs.ahead_of(&self.id, session)? {
-            self.note(|job| job.queued_behind = Some(earlier.clone()));
-            let earlier = [earlier];
-            let ended = self.jobs.wait(&earlier, Duration::MAX, |jobs| {
-                jobs[0].has_ended() || jobs[0].status == Status::Unknown
-            });
-            let Some(earlier) = self.cancelled.run_until_cancelled(ended).await else { break };
-            if earlier.is_ok_and(|jobs| !jobs[0].has_ended()) {
-                break;
-            }
-        }
-        Ok(!self.cancelled.is_cancelled())
-    }
-
-    /// Records the prompt's id, then sends the prompt, once.
-    pub async fn submit(
-        &self,
-        site: &Site,
-        session: &Session,
-        is_new: bool,
-        prompt: &Prompt,
-    ) -> Result<Turn> {
-        let message_id = new_message_id();
-        let mut turn = Turn::open(site, &session.id, &message_id, is_new).await?;
-        self.attend(site);
-        self.update(|job| {
-            job.work.model =
-                prompt.model.as_ref().or(session.model.as_ref()).map(ToString::to_string);
-            (job.session_id, job.message_id, job.queued_behind) =
-                (Some(session.id.clone()), Some(message_id), None)
-        })?;
-        match turn.submit(session, prompt).await {
-            Ok(()) => self
-                .note(|job| (job.status, job.activity, job.retry) = (Status::Running, None, None)),
-            Err(error) if matches!(error.code, Code::HostUnreachable | Code::HostTimeout) => {
-                self.note(|job| job.status = Status::Unknown);
-                turn.catch_up(true);
-            }
-            Err(error) => return Err(error),
-        }
-        Ok(turn)
-    }
-
-    pub(super) fn attend(&self, site: &Site) {
-        *self.site.lock() = Some(site.clone());
-    }
-
-    pub async fn follow(&self, mut turn: Turn) -> Ending {
-        loop {
-            match self.cancelled.run_until_cancelled(turn.next()).await {
-                Some(Some(ending)) => return ending,
-                Some(None) => self.show(&turn),
-                None => return turn.stop().await,
-            }
-        }
-    }
-
-    /// Tells what the job is doing between turns.
-    pub fn doing(&self, activity: &str) {
-        self.note(|job| {
-            (job.activity, job.retry) = (Some(activity.into()), None);
-            if job.status == Status::InputRequired {
-                job.set_inputs(&[]);
-            }
+    /// Tells what the task is doing between turns.
+    pub fn doing(self: &Arc<Self>, activity: &str) {
+        self.note(|progress| {
+            (progress.activity, progress.retry) = (Some(activity.into()), None);
+            (progress.inputs, progress.blocked_by) = (Vec::new(), None);
         });
     }
 
-    /// Copies what can be seen of the turn into the job. Text is not worth a write.
-    pub fn show(&self, turn: &Turn) {
-        let live = &turn.live;
-        let mut job = self.job.lock();
-        let stored = |job: &Job| {
-            (job.status, job.inputs.clone(), job.retry.clone(), job.activity.clone(), job.is_stale)
+    pub fn attend(&self, site: &Site) {
+        *self.site.lock() = Some(site.clone());
+    }
+
+    fn publish(&self, change: impl FnOnce(&mut Task)) {
+        let mut task = self.task.lock();
+        change(&mut task);
+        task.updated_at = stamps::now();
+        self.changes.send_replace(());
+    }
+
+    async fn save(self: &Arc<Self>) -> Result<()> {
+        let run = self.clone();
+        let latest = move || {
+            run.is_save_queued.store(false, Relaxed);
+            run.task()
         };
-        let before = stored(&job);
-        if !turn.is_catching_up() || !live.inputs.is_empty() {
-            job.set_inputs(&live.inputs);
-            job.is_stale = false;
+        self.table.save(latest).await
+    }
+
+    /// Returns once the end is stored. Until the disk has room, it is served from memory.
+    pub(super) async fn finish(self: &Arc<Self>, Outcome { mut end, report }: Outcome, keep_for: i64) {
+        if end == End::Cancelled && self.is_abandoned.load(Relaxed) {
+            end = End::Failed(abandoned());
         }
-        job.retry.clone_from(&live.retry);
-        job.activity = live.tool.as_ref().map(|tool| format!("using {tool}"));
-        if !live.text.is_empty() {
-            job.work.text = live.text
-                [live.text.ceil_char_boundary(live.text.len().saturating_sub(LIVE_TEXT_BYTES))..]
-                .into();
-        }
-        let has_changed = before != stored(&job);
-        drop(job);
-        if has_changed {
-            self.note(|_| {});
+        self.site.lock().take();
+        let (mut ended, now) = (self.task(), stamps::now());
+        let keep_for = if report.is_held { keep_for.max(HELD_FOR_MS) } else { keep_for };
+        ended.finish(end, report, now);
+        ended.expires_at = Some(now + keep_for);
+        tracing::info!("ended as {:?}", ended.status());
+        // A caller that is told first could exit before the end is stored.
+        let stored = ended.clone();
+        let mut saved = self.table.save(|| stored).await.inspect_err(warn);
+        self.publish(|task| *task = ended);
+        while saved.is_err() {
+            tokio::time::sleep(SAVE_RETRY).await;
+            saved = self.save().await;
         }
     }
 
+    /// Whether it would break off if this process ended now.
+    pub(super) fn depends_on_us(&self) -> bool {
+        let is_ours = self.site.lock().as_ref().is_some_and(Site::is_ours);
+        let task = self.task.lock();
+        let status = task.status();
+        !task.has_ended()
+            && (is_ours
+                || task.contract.is_guarded() && status != Status::Unknown
+                || status == Status::Accepted && !task.progress.is_stale)
+    }
+
+    pub(super) fn abandon(&self) {
+        self.is_abandoned.store(true, Relaxed);
+        self.cancelled.cancel();
+    }
+
     /// Checks every response before sending any.
-    pub(super) async fn answer(&self, responses: &[Response]) -> Result<()> {
+    pub(super) async fn answer(self: &Arc<Self>, responses: &[Response]) -> Result<()> {
         let _alone = self.answering.lock().await;
-        let job = self.job();
-        for (input, response) in job.match_responses(responses)? {
-            let site = self
-                .site
-                .lock()
-                .clone()
-                .filter(|_| !self.cancelled.is_cancelled())
-                .ok_or_else(|| not_pending(&input.id))?;
-            site.answer(input, response).await?;
-            self.note(|job| {
-                job.answered.push(response.clone());
-                if !job.has_ended() {
-                    job.set_inputs(&job.inputs.clone());
-                }
-            });
+        let progress = self.task().progress;
+        for (input, response) in match_responses(&progress, responses)? {
+            let site = self.site.lock().clone().filter(|_| !self.cancelled.is_cancelled());
+            site.ok_or_else(|| not_pending(&input.id))?.answer(input, response).await?;
+            let record = |Task { progress, .. }: &mut Task| {
+                progress.answered.push(response.clone());
+                progress.set_inputs(&progress.inputs.clone());
+            };
+            _ = self.commit(record).await.inspect_err(warn);
         }
         Ok(())
     }
 }
 
-pub(super) fn abandoned() -> Error {
+/// Pairs each new response with its input. A repeat is left out; a changed or late one is an error.
+pub(super) fn match_responses<'a>(
+    progress: &'a Progress,
+    responses: &'a [Response],
+) -> Result<Vec<(&'a Input, &'a Response)>> {
+    let mut pairs: Vec<(&Input, &Response)> = Vec::new();
+    for response in responses {
+        let mut earlier = progress.answered.iter().chain(pairs.iter().map(|(_, given)| *given));
+        match earlier.find(|earlier| earlier.id == response.id) {
+            Some(earlier) if earlier.says_the_same_as(response) => {}
+            Some(_) => {
+                let why = format!("The input {} already has a different answer.", response.id);
+                return Err(Code::Conflict.error(why));
+            }
+            None => {
+                let input = progress.inputs.iter().find(|input| input.id == response.id);
+                let input = input.ok_or_else(|| not_pending(&response.id))?;
+                response.check(input)?;
+                pairs.push((input, response));
+            }
+        }
+    }
+    Ok(pairs)
+}
+
+pub fn abandoned() -> Error {
     Code::HostLost.error(
         "The ocmcp process that ran this job ended before the job did. Its worker no longer runs.",
     )
+}
+
+fn warn(error: &Error) {
+    tracing::warn!("{}", error.message);
 }

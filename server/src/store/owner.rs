@@ -1,13 +1,11 @@
 //! Tells living processes from dead ones. Each locks a file of its own, and the system drops the
 //! lock however the process ends; a process id could be reused.
 
-use std::{
-    fs::{self, File, TryLockError},
-    io,
-    path::PathBuf,
-};
+use std::{fs, io, path::PathBuf};
 
-use crate::{private, stamps};
+use ocmcp_base::lock::{Access, FileLock};
+
+use crate::stamps;
 
 const GATE: &str = "gate";
 
@@ -15,47 +13,32 @@ pub struct Owner {
     pub id: String,
     /// Without a folder there is no other process.
     folder: Option<PathBuf>,
-    lock: Option<File>,
+    _lock: Option<FileLock>,
 }
 
 impl Owner {
     pub(super) fn claim(folder: Option<PathBuf>) -> io::Result<Self> {
-        let mut owner = Self { id: stamps::random(), folder: folder.clone(), lock: None };
-        if let Some(folder) = folder {
-            private::create_folder(&folder)?;
-            let lock = owner.alone(|| -> io::Result<File> {
-                for entry in fs::read_dir(&folder)?.flatten() {
-                    if entry
-                        .file_name()
-                        .to_str()
-                        .is_some_and(|id| id != GATE && !owner.is_alive(id))
-                    {
-                        _ = fs::remove_file(entry.path());
-                    }
+        let owner = Self { id: stamps::random(), folder: folder.clone(), _lock: None };
+        let Some(folder) = folder else { return Ok(owner) };
+        let lock = owner.alone(|| {
+            for entry in fs::read_dir(&folder)?.flatten() {
+                if entry.file_name() != GATE && !FileLock::is_held(&entry.path()) {
+                    _ = fs::remove_file(entry.path());
                 }
-                let file = private::file().write(true).open(folder.join(&owner.id))?;
-                file.lock().map(|()| file)
-            });
-            owner.lock = Some(lock??);
-        }
-        Ok(owner)
+            }
+            FileLock::wait(&folder.join(&owner.id), Access::Exclusive)
+        })??;
+        Ok(Self { _lock: Some(lock), ..owner })
     }
 
     /// Runs `work` while no other process is opening the store.
     pub(super) fn alone<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
-        let gate = self
-            .folder
-            .as_ref()
-            .map(|folder| private::file().write(true).open(folder.join(GATE)))
-            .transpose()?;
-        gate.iter().try_for_each(File::lock)?;
+        let gate = |folder: &PathBuf| FileLock::wait(&folder.join(GATE), Access::Exclusive);
+        let _gate = self.folder.as_ref().map(gate).transpose()?;
         Ok(work())
     }
 
     pub fn is_alive(&self, id: &str) -> bool {
-        let file = self.folder.as_ref().and_then(|folder| File::open(folder.join(id)).ok());
-        id == self.id
-            || file
-                .is_some_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        id == self.id || self.folder.as_ref().is_some_and(|folder| FileLock::is_held(&folder.join(id)))
     }
 }
