@@ -1,6 +1,6 @@
 //! What a maintainer is told about wrong specs.
 
-use ocmcp_codegen::{emit, load_files};
+use ocmcp_codegen::{Spec, emit, load_files};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 const ROUTES: &str = "
@@ -20,6 +20,13 @@ session_get:
     sessionId: { type: string, required: true }
   route: session.get
 ";
+
+fn rust(spec: &Spec) -> proc_macro2::TokenStream {
+    [emit::tables, emit::dispatch, emit::settings, emit::routes]
+        .iter()
+        .map(|part| part(spec))
+        .collect()
+}
 
 fn report(files: &[(&str, &str)]) -> String {
     load_files(files.iter().copied()).unwrap_err().to_string()
@@ -113,10 +120,8 @@ fn prompts_resources_and_profiles_name_what_exists() {
 fn files_as_editors_save_them_give_the_same_code() {
     let code = |save: &dyn Fn(&str) -> String| {
         let (routes, tools) = (save(ROUTES), save(TOOLS));
-        emit::surface(
-            &load_files([("routes/a.yaml", routes.as_str()), ("tools/a.yaml", &tools)]).unwrap(),
-        )
-        .to_string()
+        rust(&load_files([("routes/a.yaml", routes.as_str()), ("tools/a.yaml", &tools)]).unwrap())
+            .to_string()
     };
 
     let saved = code(&|text| format!("\u{feff}---{}\r\n\r\n", text.replace('\n', "  \r\n")));
@@ -134,7 +139,7 @@ proptest! {
         text.replace_range(at..text.len().min(at + removed), &insert);
 
         match load_files([("routes/a.yaml", texts[0].as_str()), ("tools/a.yaml", &texts[1])]) {
-            Ok(spec) => prop_assert!(syn::parse2::<syn::File>(emit::surface(&spec)).is_ok()),
+            Ok(spec) => prop_assert!(syn::parse2::<syn::File>(rust(&spec)).is_ok()),
             Err(mistakes) => prop_assert!(mistakes.0.iter().all(|mistake| mistake.file.ends_with("a.yaml") && !mistake.place.is_empty())),
         }
     }

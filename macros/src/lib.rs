@@ -5,10 +5,22 @@ use proc_macro::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Error, FnArg, ItemFn, LitStr, ReturnType, Signature, Type, parse_macro_input};
 
-/// Expands the tools and tables of the specs in a folder, named relative to the calling file.
+/// Expands the tables and argument types of the specs in a folder, named relative to the calling file.
 #[proc_macro]
-pub fn surface(input: TokenStream) -> TokenStream {
-    expand(input, emit::surface)
+pub fn tables(input: TokenStream) -> TokenStream {
+    expand(input, emit::tables)
+}
+
+/// Expands the dispatch of those specs' tools, and the contracts of their handlers.
+#[proc_macro]
+pub fn dispatch(input: TokenStream) -> TokenStream {
+    expand(input, emit::dispatch)
+}
+
+/// Expands the `Settings` struct of those specs.
+#[proc_macro]
+pub fn settings(input: TokenStream) -> TokenStream {
+    expand(input, emit::settings)
 }
 
 /// Expands the routes and shapes of those specs.
@@ -52,8 +64,8 @@ pub fn handler(_: TokenStream, item: TokenStream) -> TokenStream {
         (syn::Ident::new("call", tool.span()), syn::Ident::new("args", tool.span()));
     quote! {
         #function
-        impl crate::spec::contracts::#tool for crate::spec::contracts::Handlers {
-            fn run(#call: &crate::spec::Call, #given: crate::spec::args::#args) -> crate::spec::Running<'_> {
+        impl crate::tools::contracts::#tool for crate::tools::contracts::Handlers {
+            fn run(#call: &crate::tools::Call, #given: crate::spec::args::#args) -> crate::tools::Running<'_> {
                 #body
             }
         }

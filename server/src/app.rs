@@ -1,24 +1,20 @@
 //! The process-wide state. Nothing in it touches the network, a store or a process until it is used.
 
-use std::{
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use tokio::sync::OnceCell;
 
 use crate::{
-    cache::Cache,
+    cut_results::CutResults,
     delegation::Delegator,
     error::Result,
     jobs::Jobs,
     routing::Routing,
     settings::{Settings, Sources},
     store::Store,
-    tools::Surface,
+    surface::Surface,
 };
 
-const CUT_RESULTS_BYTES: u64 = 128 << 20;
 /// Clients kill a server about two seconds after asking it to end.
 const TIME_TO_STOP_WORK: Duration = Duration::from_millis(800);
 
@@ -28,7 +24,7 @@ pub struct App {
     pub routing: Arc<Routing>,
     #[cfg(feature = "memory")]
     pub memory: crate::memory::OnFirstUse,
-    pub cut_results: LazyLock<Cache>,
+    pub cut_results: CutResults,
     jobs: OnceCell<Arc<Jobs>>,
     delegator: OnceCell<Delegator>,
 }
@@ -40,7 +36,7 @@ impl App {
             routing: Routing::new(&settings, &sources.file)?.into(),
             #[cfg(feature = "memory")]
             memory: Default::default(),
-            cut_results: LazyLock::new(|| Cache::new(CUT_RESULTS_BYTES)),
+            cut_results: CutResults::new(settings.max_result_chars),
             jobs: OnceCell::new(),
             delegator: OnceCell::new(),
             settings,

@@ -3,6 +3,7 @@
 mod app;
 mod briefing;
 mod cli;
+mod cut_results;
 mod dashboard;
 mod delegation;
 mod doctor;
@@ -18,6 +19,7 @@ mod routing;
 mod settings;
 mod spec;
 mod store;
+mod surface;
 mod tools;
 
 use std::process::ExitCode;

@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{feature_gate, field_name, type_name};
+use super::tokens::{feature_gate, field_name, type_name};
 use crate::{
     Spec,
     format::{Kind, Map, Param},

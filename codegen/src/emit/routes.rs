@@ -1,12 +1,11 @@
 //! Routes as static descriptions, with a typed call for each; and the shapes that they use.
 
-use heck::ToShoutySnakeCase;
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::{
     expressions::{closure, object_closure, shape},
-    field_name, option, type_name,
+    tokens::{field_name, option, static_name, type_name},
 };
 use crate::{
     Dialect, Request, Segment, Spec,
@@ -14,7 +13,7 @@ use crate::{
     format::{ErrorCode, Form, Kind, Map, Route},
 };
 
-pub(super) fn emit(spec: &Spec) -> TokenStream {
+pub fn routes(spec: &Spec) -> TokenStream {
     let routes = spec
         .routes
         .iter()
@@ -43,10 +42,6 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
             #(#shapes)*
         }
     }
-}
-
-pub(super) fn static_name(route: &str) -> Ident {
-    format_ident!("{}", route.to_shouty_snake_case())
 }
 
 fn typed_call(name: &str, route: &Route) -> TokenStream {

@@ -3,13 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{field_name, option};
+use super::tokens::{field_name, option};
 use crate::{
     Spec,
     format::{Setting, SettingKind},
 };
 
-pub(super) fn emit(spec: &Spec) -> TokenStream {
+pub(super) fn table(spec: &Spec) -> TokenStream {
     let table = spec.settings.iter().map(|(key, setting)| {
         let Setting { description, env, keep_empty, .. } = &setting.item;
         let (flag, default) = (option(setting.flag(key)), option(setting.default.as_ref()));
@@ -20,6 +20,11 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
             is_switch: #is_switch, is_path: #is_path, keep_empty: #keep_empty,
         })
     });
+    quote!(pub static SETTINGS: &[Setting] = &[#(#table),*];)
+}
+
+/// The `Settings` struct, and how it is read from its `Sources`.
+pub fn settings(spec: &Spec) -> TokenStream {
     let fields = spec.settings.iter().map(|(key, setting)| {
         let (field, rust_type, description) =
             (field_name(key), rust_type(setting.kind), &setting.description);
@@ -33,7 +38,6 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
         quote!(#field: sources.read(#key)? #always)
     });
     quote! {
-        pub static SETTINGS: &[Setting] = &[#(#table),*];
         pub struct Settings { #(#fields),* }
         impl Settings {
             pub fn read(sources: &Sources) -> Result<Self> { Ok(Self { #(#reads),* }) }

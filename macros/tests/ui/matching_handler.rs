@@ -1,5 +1,6 @@
 #[path = "../fixture/runtime.rs"]
 pub mod spec;
+use spec as tools;
 
 use std::task::{Context, Poll, Waker};
 
@@ -11,7 +12,7 @@ async fn greet(_: &Call, args: args::Greet) -> Result<Reply> {
 }
 
 fn main() {
-    let mut running = (TOOLS[0].run)(&Call, serde_json::json!({ "name": "you" }));
+    let mut running = start(&TOOLS[0], &Call, serde_json::json!({ "name": "you" }));
     let reply = running.as_mut().poll(&mut Context::from_waker(Waker::noop()));
     assert_eq!(reply, Poll::Ready(Ok("Hello, you".into())));
 }

@@ -14,15 +14,19 @@ mod host;
 mod http;
 pub mod input;
 pub mod local;
+mod message_id;
+mod places;
 mod process;
 pub mod records;
 mod restrictions;
 pub mod route;
+mod route_runner;
 pub mod rules;
 pub mod secrets;
 mod sessions;
 pub mod shaping;
 mod site;
+mod stream;
 pub mod tool_calls;
 pub mod turn;
 
@@ -34,6 +38,7 @@ use generated::shapes;
 pub use host::Host;
 pub use http::Endpoint;
 use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
+pub use places::{no_session, open_existing, session_directory};
 pub use process::Launch;
 pub use site::Site;
 

@@ -164,7 +164,7 @@ pub fn absolute(path: &Value, folder: &Value) -> Value {
 }
 
 pub fn message_id() -> Value {
-    super::turn::new_message_id().into()
+    super::message_id::new_message_id().into()
 }
 
 pub fn items(value: &Value) -> &[Value] {

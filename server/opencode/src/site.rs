@@ -9,12 +9,15 @@ use std::{
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::sync::broadcast;
 
 use super::{
     Dialect, Host,
     connection::Connection,
     directories::{IDLE_AFTER, Lease},
+    event::HostEvent,
     route::{Route, RouteCall},
+    route_runner::RouteRunner,
     shaping::holds,
 };
 use crate::{
@@ -68,8 +71,7 @@ impl Site {
 
     /// The directory, if it is on this machine.
     pub fn local_folder(&self) -> Option<&Path> {
-        Some(Path::new(self.directory()))
-            .filter(|folder| !self.host.remote && folder.is_absolute() && folder.is_dir())
+        self.runner().local_folder()
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -98,25 +100,21 @@ impl Site {
     }
 
     pub async fn run(&self, route: &'static Route, args: Value) -> Result<Arc<Value>> {
-        let connection = &self.connection;
-        if let Some(caching) = &route.cache {
-            // Without the stream, nothing would tell us that a value is stale.
-            if connection.listen().await.is_ok() {
-                let key = connection.cache_key(route.name, caching, self.directory(), &args);
-                return connection
-                    .cache
-                    .get_or_load(key, Duration::from_secs(caching.seconds), route.run(self, args))
-                    .await;
-            }
+        self.runner().run(route, args).await
+    }
+
+    fn runner(&self) -> RouteRunner<'_> {
+        RouteRunner {
+            connection: &self.connection,
+            directory: &self.directory,
+            is_remote: self.host.remote,
         }
-        let result = route.run(self, args).await;
-        if route.clears_cache {
-            connection.clear_cache();
-        }
-        if route.pins_directory {
-            connection.directories.pin(self.directory());
-        }
-        result
+    }
+
+    /// Every event of the host from now on, from all of its directories, but for heartbeats and repeats.
+    pub async fn all_events(&self) -> Result<broadcast::Receiver<Arc<HostEvent>>> {
+        let events = self.connection.events.subscribe();
+        self.connection.listen().await.map(|()| events)
     }
 
     /// Shortens the lifetime that the route's spec gives its cached value.

@@ -7,9 +7,6 @@ use tokio::time::{Instant, timeout_at};
 use super::prelude::*;
 use crate::opencode::{Site, secrets::mask, shaping::object};
 
-/// 1.x repeats each stored event as a `sync`.
-const NOISE: [&str; 2] = ["server.heartbeat", "sync"];
-
 #[handler]
 async fn opencode_events_poll(call: &Call, args: args::OpencodeEventsPoll) -> Result<Reply> {
     let site = call.site(args.directory.as_deref(), None).await?;
@@ -23,9 +20,6 @@ async fn opencode_events_poll(call: &Call, args: args::OpencodeEventsPoll) -> Re
             missed = true;
             continue;
         };
-        if NOISE.contains(&event.kind.as_str()) {
-            continue;
-        }
         let directory = directory_of(&site, &event.directory, event.session()).await;
         let is_elsewhere = directory.as_ref().is_some_and(|own| own != site.directory());
         if args.scope == args::OpencodeEventsPollScope::Global || !is_elsewhere {

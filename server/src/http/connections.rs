@@ -12,9 +12,10 @@ use tokio::{
     net::{TcpListener, TcpStream},
     task::JoinSet,
 };
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
-use super::{patient::Patient, refusal};
+use super::refusal;
 
 /// Also how long an idle connection is kept.
 const TIME_FOR_HEAD: Duration = Duration::from_secs(30);
@@ -56,14 +57,14 @@ pub async fn serve(socket: TcpListener, router: Router, limit: usize, stop: &Can
 async fn converse(stream: TcpStream, router: Router, stop: CancellationToken) {
     // An event stream is many small writes, each of which would wait for an acknowledgement.
     _ = stream.set_nodelay(true);
+    // hyper would wait for ever on a client that has stopped reading.
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(TIME_TO_READ));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(TIME_FOR_HEAD)
         .max_buf_size(MAX_HEAD_BYTES)
-        .serve_connection(
-            TokioIo::new(Patient::new(stream, TIME_TO_READ)),
-            TowerToHyperService::new(router),
-        );
+        .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router));
     tokio::pin!(connection);
     let ended = tokio::select! {
         ended = connection.as_mut() => ended,

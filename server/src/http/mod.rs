@@ -3,7 +3,6 @@
 mod connections;
 mod guards;
 mod names;
-mod patient;
 mod token;
 
 use std::{

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{
-    Change, Layout, Plan,
-    clients::{Commands, in_use},
+    Plan,
+    clients::{Commands, Layout, in_use},
     markers,
 };
 use crate::{
     error::Result,
+    files::Change,
     spec::{GUIDANCE, Guidance, GuidanceKind},
-    tools::Surface,
+    surface::Surface,
 };
 
 /// Stands for what the user typed after a command.

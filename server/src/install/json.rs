@@ -3,8 +3,8 @@
 use jsonc_parser::cst::{CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use super::{Edited, IS_REMOTE, NAME, Start};
-use crate::files::{JSONC, cst_value, only};
+use super::start::{IS_REMOTE, NAME, Start};
+use crate::files::{Edited, JSONC, cst_value, only};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Edited;
+use crate::files::Edited;
 
 const BEGIN: &str = "<!-- ocmcp:begin (written by `ocmcp install --rules`) -->";
 const END: &str = "<!-- ocmcp:end -->";

@@ -7,12 +7,17 @@ use std::{
 
 use etcetera::BaseStrategy;
 
-use super::{Change, NAME};
 use crate::{
     error::{Code, Result},
+    files::Change,
     settings::{Sources, expand_home, user_folders},
     spec::{SETTINGS, Setting},
 };
+
+/// Our entry's name in a client's list of servers.
+pub const NAME: &str = "ocmcp";
+
+pub const IS_REMOTE: &str = "its `ocmcp` entry is for a remote server";
 
 pub struct Start {
     program: PathBuf,

@@ -2,7 +2,8 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value};
 
-use super::{Edited, IS_REMOTE, NAME, Start};
+use super::start::{IS_REMOTE, NAME, Start};
+use crate::files::Edited;
 
 const SERVERS: &str = "mcp_servers";
 

@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use super::DEFAULT;
 use crate::{
     error::{Code, Result, nearest},
     opencode::{Dialect, Endpoint, Host, Launch},
     settings::{ConfigFile, HostEntry, Settings},
 };
 
+/// The name of the host, and of the workspace, that a call gets unless it names another.
+pub const DEFAULT: &str = "default";
 const OPENCODE_USUAL_PORT: u16 = 4096;
 
 pub struct Hosts {
@@ -86,15 +87,7 @@ fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
         Some(_) => None,
     };
     let mut host = Host::new(attach, launch, timeout);
-    host.only_dialect = match settings.backend.to_lowercase().as_str() {
-        "auto" => None,
-        "v1" => Some(Dialect::V1),
-        "v2" => Some(Dialect::V2),
-        other => {
-            return Err(Code::InvalidSetting
-                .error(format!("OPENCODE_BACKEND is `{other}`, not auto, v1 or v2.")));
-        }
-    };
+    host.only_dialect = Dialect::only_allowed(&settings.backend)?;
     Ok(host)
 }
 

@@ -2,9 +2,10 @@
 
 use parking_lot::Mutex;
 
-use super::{DEFAULT, Routing, hosts::Hosts};
+use super::hosts::{DEFAULT, Hosts};
 use crate::{
     error::{Code, Result, excerpt, nearest},
+    opencode::open_existing,
     settings::{ConfigFile, Settings, expand_home},
 };
 
@@ -22,18 +23,19 @@ pub struct Workspace {
 #[derive(Default)]
 pub struct Client {
     workspace: Mutex<Option<String>>,
-    /// It lasts for one request, so nothing that it chooses would hold.
-    is_passing: bool,
+    /// An HTTP client without a session gets a new `Client` for each request, so a default
+    /// workspace that it chose would be forgotten by its next call.
+    is_sessionless: bool,
 }
 
 impl Client {
     pub fn new(workspace: Option<String>, has_session: bool) -> Self {
         let workspace = workspace.filter(|name| !name.is_empty());
-        Self { workspace: workspace.into(), is_passing: !has_session }
+        Self { workspace: workspace.into(), is_sessionless: !has_session }
     }
 
     pub fn check_can_switch(&self) -> Result<()> {
-        if !self.is_passing {
+        if !self.is_sessionless {
             return Ok(());
         }
         Err(Code::UnsupportedCapability
@@ -50,11 +52,10 @@ impl Client {
     }
 }
 
-pub(super) fn declared(
-    settings: &Settings,
-    file: &ConfigFile,
-    hosts: &Hosts,
-) -> Result<Vec<Workspace>> {
+/// The workspaces of the settings and the config file, and those that callers have registered since.
+pub(super) struct Workspaces(Mutex<Vec<Workspace>>);
+
+fn declared(settings: &Settings, file: &ConfigFile, hosts: &Hosts) -> Result<Vec<Workspace>> {
     let mut all = Vec::new();
     if !file.workspaces.contains_key(DEFAULT) || settings.default_directory.is_some() {
         let unset = if hosts.named(DEFAULT)?.remote { "" } else { "." };
@@ -90,13 +91,17 @@ fn workspace(hosts: &Hosts, name: &str, host: &str, directory: &str) -> Result<W
     Ok(Workspace { name: name.into(), host: host.into(), directory })
 }
 
-impl Routing {
-    pub fn workspaces(&self) -> Vec<Workspace> {
-        self.workspaces.lock().clone()
+impl Workspaces {
+    pub fn new(settings: &Settings, file: &ConfigFile, hosts: &Hosts) -> Result<Self> {
+        Ok(Self(declared(settings, file, hosts)?.into()))
     }
 
-    pub fn workspace(&self, name: &str) -> Result<Workspace> {
-        let all = self.workspaces.lock();
+    pub fn all(&self) -> Vec<Workspace> {
+        self.0.lock().clone()
+    }
+
+    pub fn named(&self, name: &str) -> Result<Workspace> {
+        let all = self.0.lock();
         all.iter().find(|workspace| workspace.name == name).cloned().ok_or_else(|| {
             let known = nearest(name, all.iter().map(|workspace| &workspace.name), 10);
             Code::WorkspaceNotRegistered.error(format!(
@@ -109,6 +114,7 @@ impl Routing {
     /// Registering the same pair again changes nothing.
     pub async fn register(
         &self,
+        hosts: &Hosts,
         name: &str,
         host: Option<&str>,
         directory: &str,
@@ -118,12 +124,12 @@ impl Routing {
                 "A workspace's `name` has at most 64 characters and must not look like a path.",
             ));
         }
-        let new = workspace(&self.hosts, name, host.unwrap_or(DEFAULT), directory)?;
-        let host = self.hosts.named(&new.host)?;
+        let new = workspace(hosts, name, host.unwrap_or(DEFAULT), directory)?;
+        let host = hosts.named(&new.host)?;
         if host.remote || !std::path::Path::new(&new.directory).is_dir() {
-            super::open(&host, &new.directory).await?;
+            open_existing(&host, &new.directory).await?;
         }
-        let mut all = self.workspaces.lock();
+        let mut all = self.0.lock();
         match all.iter().find(|known| known.name == name) {
             Some(known) if *known == new => {}
             Some(known) => {

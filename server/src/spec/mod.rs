@@ -1,21 +1,11 @@
-//! Everything generated from `spec/`, and the names that the generated code expects.
+//! The tables and argument types that are generated from `spec/`. They are data, and run nothing.
 
 mod entries;
 mod tool;
 
 pub use entries::*;
-use serde_json::Value;
 pub use tool::*;
 
-use crate::{
-    error::Result,
-    opencode::shaping,
-    settings::Sources,
-    tools::{RouteTool, typed},
-};
-pub use crate::{
-    opencode::routes,
-    tools::{Call, Running},
-};
+pub use crate::opencode::routes;
 
-ocmcp_macros::surface!("../../../spec");
+ocmcp_macros::tables!("../../../spec");

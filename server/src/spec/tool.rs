@@ -1,9 +1,5 @@
 //! A tool as its spec describes it. `spec/generated/tools.schema.json` explains the fields.
 
-use serde_json::Value;
-
-use super::{Call, Running};
-
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
@@ -14,7 +10,6 @@ pub struct Tool {
     pub schema: &'static str,
     pub annotations: &'static str,
     pub params: &'static [Param],
-    pub run: for<'a> fn(&'a Call, Value) -> Running<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

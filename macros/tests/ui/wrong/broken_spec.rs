@@ -1,3 +1,3 @@
-ocmcp_macros::surface!("../../fixture/broken");
+ocmcp_macros::tables!("../../fixture/broken");
 
 fn main() {}

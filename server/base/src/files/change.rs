@@ -6,8 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Edited, lines};
+use super::lines;
 use crate::error::{Code, Error, Result};
+
+/// The cause, for a file that is left alone.
+pub type Edited<T = String> = std::result::Result<T, String>;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;

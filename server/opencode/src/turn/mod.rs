@@ -7,7 +7,7 @@ mod verdict;
 
 use std::time::Duration;
 
-pub use prompt::{Attachment, Prompt, new_message_id};
+pub use prompt::{Attachment, Prompt};
 use tokio::{
     sync::mpsc::UnboundedReceiver,
     time::{Instant, sleep_until},
@@ -25,6 +25,7 @@ use super::{
     tool_calls::SUBAGENT_TOOLS,
 };
 use crate::error::{Code, Error, Result};
+pub use crate::message_id::new_message_id;
 
 /// 1.x reports idle between taking a prompt and starting on it.
 pub const TIME_TO_START: Duration = Duration::from_secs(20);

@@ -7,7 +7,7 @@ use crate::{
     Dialect, Site,
     error::Result,
     records::{ModelChoice, Session},
-    routes, stamps,
+    routes,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -43,12 +43,6 @@ impl Attachment {
         let url = reqwest::Url::from_file_path(path).map(String::from).unwrap_or_default();
         Self { url, name: path.file_name().unwrap_or_default().to_string_lossy().into(), mime }
     }
-}
-
-/// We choose a prompt's id, so that its job is on record before the host hears of it.
-/// It starts as OpenCode's own do, because older hosts order messages by id.
-pub fn new_message_id() -> String {
-    format!("msg_{:012x}{}", (stamps::now() << 12) & 0xffff_ffff_ffff, &stamps::random()[..14])
 }
 
 impl Prompt {
