@@ -7,6 +7,7 @@ mod conformance;
 mod dashboard;
 mod delegation;
 mod doctor;
+mod framing;
 mod harness;
 mod hosts;
 mod inputs;

@@ -1,17 +1,22 @@
 //! The Model Context Protocol on top of the tools, for both protocol eras.
 
+mod envelope;
 mod forms;
+mod incoming;
+mod lines;
 mod prompts;
 pub mod remote;
 mod resources;
 pub mod stdio;
 mod tasks;
 mod tools;
+mod wire;
 
 use std::sync::Arc;
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
-use serde_json::{Value, json};
+use serde_json::json;
+use wire::from_wire;
 
 use crate::{
     app::App,
@@ -151,9 +156,4 @@ fn protocol_error(error: Error) -> ErrorData {
         | Code::UnknownTool => ErrorData::invalid_params(message, data),
         _ => ErrorData::internal_error(message, data),
     }
-}
-
-/// rmcp's types cannot be written as literals, so we write them in their wire form.
-fn from_wire<T: serde::de::DeserializeOwned>(wire: Value) -> T {
-    serde_json::from_value(wire).expect("written to the protocol's schema")
 }

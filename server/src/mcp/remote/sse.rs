@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     Json, Router,
+    body::Bytes,
     extract::{Query, State},
     http::StatusCode,
     response::{
@@ -23,7 +24,16 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::Choices;
-use crate::{app::App, http::refusal, mcp::Server, routing::Client, stamps};
+use crate::{
+    app::App,
+    http::refusal,
+    mcp::{
+        Server,
+        incoming::{self, Incoming},
+    },
+    routing::Client,
+    stamps,
+};
 
 const QUEUED_MESSAGES: usize = 16;
 
@@ -94,8 +104,17 @@ async fn open(State(endpoint): State<Arc<Endpoint>>, Query(choices): Query<Choic
 async fn deliver(
     State(endpoint): State<Arc<Endpoint>>,
     Query(addressee): Query<Addressee>,
-    Json(message): Json<ClientJsonRpcMessage>,
+    body: Bytes,
 ) -> Response {
+    let message = match incoming::read(&mut body.into()) {
+        Incoming::Message(message) => *message,
+        Incoming::Refused(answer) => {
+            return (StatusCode::BAD_REQUEST, Json(answer)).into_response();
+        }
+        Incoming::Dropped => {
+            return refusal(StatusCode::BAD_REQUEST, "The body is not one JSON-RPC message.");
+        }
+    };
     let inbox = endpoint.inboxes.lock().get(&addressee.session_id).cloned();
     if let Some(mut inbox) = inbox
         && inbox.send(message).await.is_ok()

@@ -3,25 +3,28 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Router,
+    Json, Router,
     body::{Body, Bytes},
     extract::{Query, Request, State},
     http::{Method, StatusCode, request::Parts},
-    response::Response,
+    response::{IntoResponse, Response},
     routing::any,
 };
 use futures::StreamExt;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
 };
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::Choices;
 use crate::{
     app::App,
     http::{MAX_BODY_BYTES, refusal},
-    mcp::Server,
+    mcp::{
+        Server,
+        incoming::{self, Incoming},
+    },
     routing::Client,
 };
 
@@ -48,7 +51,16 @@ async fn handle(
     body: Bytes,
 ) -> Response {
     let Endpoint { app, sessions, stop } = &*endpoint;
-    let opens_session = !head.headers.contains_key("mcp-session-id") && is_handshake(&body);
+    let mut body = Vec::from(body);
+    let opens_session = match (head.method == Method::POST).then(|| incoming::read(&mut body)) {
+        Some(Incoming::Refused(answer)) => {
+            return (StatusCode::BAD_REQUEST, Json(answer)).into_response();
+        }
+        Some(Incoming::Message(message)) => {
+            is_handshake(&message) && !head.headers.contains_key("mcp-session-id")
+        }
+        Some(Incoming::Dropped) | None => false,
+    };
     if opens_session && sessions.sessions.read().await.len() as u64 >= app.settings.max_sessions {
         let why = "The server has too many sessions. Close one, or raise --max-sessions.";
         return refusal(StatusCode::SERVICE_UNAVAILABLE, why);
@@ -74,10 +86,6 @@ async fn handle(
     response.map(|events| Body::from_stream(events.into_data_stream().take_until(stopped)))
 }
 
-fn is_handshake(body: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Message {
-        method: String,
-    }
-    serde_json::from_slice(body).is_ok_and(|message: Message| message.method == "initialize")
+fn is_handshake(message: &ClientJsonRpcMessage) -> bool {
+    matches!(message, ClientJsonRpcMessage::Request(sent) if matches!(sent.request, ClientRequest::InitializeRequest(_)))
 }
