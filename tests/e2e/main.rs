@@ -15,6 +15,7 @@ mod jobs;
 mod memory;
 mod profiles;
 mod protocol;
+mod released;
 mod remote;
 mod results;
 mod secrets;
