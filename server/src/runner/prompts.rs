@@ -1,117 +1,77 @@
-//! What a caller asks of a delegation, and what the worker is told.
+//! What a worker is told.
 
-use serde::Deserialize;
+use serde_json::json;
 
-use super::{Plan, check::Verdict, named::Name};
-use crate::opencode::{Site, records::ModelChoice};
+use super::plan::{Guards, Plan, Writing};
+use crate::{opencode::Site, task::CheckResult};
 
-#[derive(Default)]
-pub struct Brief {
-    pub text: String,
-    pub title: Option<String>,
-    pub files: Vec<String>,
-    pub read_only: bool,
-    pub allowed_paths: Vec<String>,
-    pub verify: Option<String>,
-    pub isolated: bool,
-    /// The session to go on with.
-    pub session: Option<String>,
-    /// Whether that session's earlier restrictions hold too.
-    pub keeps_contract: bool,
-    pub name: Option<Name>,
-    /// The first choice, then the fallbacks; in a race, all at once. Empty leaves the choice to the host.
-    pub models: Vec<ModelChoice>,
-    pub races: bool,
-    /// MCP servers that a read-only worker may use.
-    pub servers: Vec<String>,
-    /// Nobody will answer the worker, so its requests are refused.
-    pub unattended: bool,
-    pub policy: Policy,
-    pub notes: Briefing,
-}
+pub(super) const HANDOVER: &str =
+    "The model before you could not go on. Finish the task above from where it stands.";
+pub(super) const RESUME: &str =
+    "The provider asked for a pause, which is over. Finish the task above from where it stands.";
 
-/// Notes from the project's memory.
-#[derive(Debug, Default, PartialEq)]
-pub struct Briefing {
-    pub note_ids: Vec<String>,
-    /// A block to add to the task. Empty without notes.
-    pub text: String,
-}
-
-/// The `execution` section of the models file.
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Policy {
-    pub retries_per_model: usize,
-    pub timeout_ms: usize,
-    pub idle_timeout_ms: usize,
-    pub adaptive_extension_ms: usize,
-    pub max_adaptive_extensions: usize,
-    pub max_heal_retries: usize,
-    pub model_cache_ttl_seconds: usize,
-}
-
-impl Default for Policy {
-    fn default() -> Self {
-        Self {
-            retries_per_model: 3,
-            timeout_ms: 300_000,
-            idle_timeout_ms: 90_000,
-            adaptive_extension_ms: 60_000,
-            max_adaptive_extensions: 3,
-            max_heal_retries: 2,
-            model_cache_ttl_seconds: 900,
-        }
+/// `site` is where the worker works, and `is_new` says whether its session has seen nothing yet.
+pub(super) fn for_task(plan: &Plan, site: &Site, is_new: bool) -> String {
+    let Some(guards) = &plan.guards else { return plan.prompt.text.clone() };
+    let mut rules = match &guards.writing {
+        None => vec!["You can read and search, but change nothing.".to_owned()],
+        Some(writing) => writing_rules(plan, guards, writing, site),
+    };
+    if guards.confinement.gives_shell(site) && !plan.contract.network {
+        rules.push("Your shell has no network beyond its own localhost.".into());
     }
-}
-
-impl Plan {
-    pub(super) fn first_prompt(&self, site: &Site) -> String {
-        let mut rules = Vec::new();
-        match &self.writing {
-            None => rules.push("You can read and search, but change nothing.".to_owned()),
-            Some(writing) => {
-                rules.push("Do not commit, stage, stash or switch branches, and leave nothing running in the background.".into());
-                if site.directory() != self.site.directory() {
-                    rules.push(format!(
-                        "You work in a copy of the project. Read any path under {} as under {}.",
-                        self.site.directory(),
-                        site.directory()
-                    ));
-                }
-                if !writing.scope.entries().is_empty() {
-                    rules.push(format!(
-                        "Change only these paths: {}",
-                        serde_json::json!(writing.scope.entries())
-                    ));
-                }
-                rules.extend(self.contract.verify.iter().map(|command| {
-                    format!("Afterwards this check must pass:\n{}", fenced(command))
-                }));
-            }
-        }
-        rules.extend(
-            Some(format!("\n{}", self.brief.notes.text))
-                .filter(|_| !self.brief.notes.note_ids.is_empty()),
-        );
-        let recap = self
-            .contract
-            .recap
-            .iter()
-            .map(|recap| format!("{recap}\n\nThe follow-up:\n\n"))
-            .collect::<String>();
-        format!("{recap}{}\n\n{}", self.brief.text, rules.join("\n"))
+    if !guards.notes.note_ids.is_empty() {
+        rules.push(format!("\n{}", guards.notes.text));
     }
+    let recap = guards.terms.recap.as_ref().filter(|_| is_new);
+    let recap = recap.map_or(String::new(), |recap| format!("{recap}\n\nThe follow-up:\n\n"));
+    format!("{recap}{}\n\n{}", plan.prompt.text, rules.join("\n"))
 }
 
-pub(super) fn healing_prompt(verdict: &Verdict) -> String {
-    let how = verdict
-        .exit_code
-        .map_or("did not finish".into(), |code| format!("failed with exit code {code}"));
-    format!(
-        "The check {how}. Fix the cause, within the same limits. Its output:\n{}",
-        fenced(&verdict.output)
-    )
+fn writing_rules(plan: &Plan, guards: &Guards, writing: &Writing, site: &Site) -> Vec<String> {
+    let mut rules = vec![
+        "Do not commit, stage, stash or switch branches, and leave nothing running in the background.".to_owned(),
+    ];
+    if site.directory() != plan.site.directory() {
+        let (original, copy) = (plan.site.directory(), site.directory());
+        rules.push(if guards.confinement.layers_copies() && site.is_supervised() {
+            format!("You work in a copy of the project, to which both {original} and {copy} lead.")
+        } else {
+            format!("You work in a copy of the project. Read any path under {original} as under {copy}.")
+        });
+    }
+    if let Some(earlier) = &writing.earlier {
+        let is_there = earlier.report.is_held || earlier.report.can_undo;
+        let fate = if is_there { "are in" } else { "are not in" };
+        rules.push(format!("The changes of the earlier task {fate} the files that you see."));
+    }
+    if !writing.scope.entries().is_empty() {
+        rules.push(format!("Change only these paths: {}", json!(writing.scope.entries())));
+    }
+    if !plan.contract.protected_paths.is_empty() {
+        rules.push(format!("Leave these paths as they are: {}", json!(plan.contract.protected_paths)));
+    }
+    rules.extend(plan.contract.check.iter().map(|command| {
+        format!("Afterwards this check must pass, with no existing test weakened:\n{}", fenced(command))
+    }));
+    rules
+}
+
+/// `dropped` are ignored folders in which the worker's changes were thrown away before the check.
+pub(super) fn for_healing(check: &CheckResult, dropped: &[String]) -> String {
+    let how = check.exit_code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
+    let dropped = match dropped {
+        [] => String::new(),
+        _ => format!(" It ran without your changes in {}, which are not kept.", json!(dropped)),
+    };
+    format!("The check {how}.{dropped} Fix the cause, within the same limits. Its output:\n{}", fenced(&check.output))
+}
+
+/// What a new session must know of the tasks so far. `answer` is `None` while this one has none.
+pub(super) fn recap(plan: &Plan, guards: &Guards, answer: Option<&str>) -> String {
+    let earlier = guards.terms.recap.as_deref().unwrap_or_default();
+    let ending = answer.map_or("It was broken off.".into(), |answer| format!("Its worker said:\n\n{answer}"));
+    format!("{earlier}\n\nAn earlier task:\n\n{}\n\n{ending}", plan.prompt.text).trim().into()
 }
 
 /// A fence longer than any in the text, so that the text cannot end it.

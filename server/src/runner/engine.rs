@@ -1,0 +1,179 @@
+//! The way into the runner: starting a task, and landing or undoing the work of one that has ended.
+
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use ocmcp_tree::{TreeLock, Undone};
+
+use super::{
+    admission::Admission,
+    confinement::Confinement,
+    drive::drive,
+    recovery::task_of_turn,
+    request::Request,
+    services::{Services, refuse_if_asking},
+};
+use crate::{
+    advice, blocking,
+    error::{Code, Result},
+    jobs::{Jobs, Run, Table},
+    opencode::Site,
+    routing::Routing,
+    settings::Settings,
+    store::Store,
+    task::{Task, Verdict},
+};
+
+/// Landing and copying take moments. A task that keeps the project for longer may do so for an hour.
+const TIME_TO_GET_PROJECT: Duration = Duration::from_secs(20);
+
+pub struct Engine {
+    pub jobs: Arc<Jobs>,
+    services: Arc<Services>,
+}
+
+impl Engine {
+    pub async fn open(settings: &Settings, routing: Arc<Routing>) -> Result<Self> {
+        let services = Arc::new(Services::new(settings, routing)?);
+        let store = Store::open(settings.store_root.clone().unwrap_or(services.state_folder.clone())).await?;
+        let jobs = Jobs::new(Table::new(store, settings.scope.clone()), settings.job_ttl_ms as i64, services.clone());
+        tokio::spawn(jobs.clone().carry_out_orders());
+        Ok(Self { jobs, services })
+    }
+
+    /// Every prompt comes through here. Returns the job's id.
+    pub async fn start(&self, site: Site, settings: &Settings, mut request: Request<'_>) -> Result<String> {
+        let admission = Admission { jobs: &self.jobs, services: &self.services, settings, site };
+        let (plan, mut name) = match request.delegation.take() {
+            Some(asked) => (admission.delegation(request, &asked).await?, asked.name),
+            None => (admission.plain(request).await?, None),
+        };
+        if let (Some(name), Some(session)) = (&mut name, &plan.session) {
+            name.bind(session, plan.contract.writes()).await?;
+        }
+        let (task, jobs, services) = (plan.new_task(), self.jobs.clone(), self.services.clone());
+        let work = async move |run| {
+            let outcome = drive(jobs, services, run, plan).await?;
+            if let Some(name) = name {
+                name.count(&outcome.report.work).await?;
+            }
+            Ok(outcome)
+        };
+        Ok(self.jobs.start(task, work).await?.id.clone())
+    }
+
+    pub async fn task_of_turn(&self, site: &Site, session: &str, prompt: Option<&str>) -> Result<String> {
+        task_of_turn(&self.jobs, site, session, prompt).await
+    }
+
+    /// The task, if its work is held.
+    pub async fn held(&self, id: &str) -> Result<Task> {
+        let task = self.ended_delegation(self.jobs.get(id).await?)?;
+        match &task.report {
+            report if report.is_held => Ok(task),
+            report if report.can_undo => {
+                Err(Code::Conflict.error("That job's work is in the project already.").next("There is nothing left to do."))
+            }
+            _ => Err(Code::NotFound.error("That job has no work that is held.").next(advice::LIST_JOBS)),
+        }
+    }
+
+    /// Starts a task that runs the check on the project as it will be, and lands the work if it passes.
+    pub async fn check_and_land(&self, site: Site, settings: &Settings, held: Task) -> Result<String> {
+        let work_id = held.work_id().to_owned();
+        let admission = Admission { jobs: &self.jobs, services: &self.services, settings, site };
+        let plan = admission.held_work(held).await?;
+        let mut task = plan.new_task();
+        // So that the id which the caller already has undoes it too.
+        task.report.recorded_as = Some(work_id);
+        let (jobs, services) = (self.jobs.clone(), self.services.clone());
+        let work = |run: Arc<Run>| drive(jobs, services, run, plan);
+        Ok(self.jobs.start(task, work).await?.id.clone())
+    }
+
+    /// Lands held work as it is, and gives a report of that.
+    pub async fn land_unchecked(&self, mut held: Task) -> Result<Task> {
+        let (trees, id) = (self.services.trees().await?, held.work_id().to_owned());
+        let lock = self.lock(held.directory.as_ref(), &held.id).await?;
+        let landing = move || {
+            let _lock = lock;
+            let landed = trees.land(&id, &trees.held(&id)?.changes)?;
+            trees.mark_landed(&id, true).map(|()| landed)
+        };
+        let landed = blocking(landing).await?;
+        self.jobs.table.amend(held.work_id(), Task::note_applied).await?;
+        held.note_applied();
+        held.phase = crate::task::Phase::Completed;
+        let report = &mut held.report;
+        (report.verdict, report.check, report.timeout_reason) = (Some(Verdict::CompletedUnverified), None, None);
+        report.unexpected.clear();
+        report.warn_of("These were merged with edits that were made since", &landed.merged);
+        Ok(held)
+    }
+
+    pub async fn undo(&self, id: &str) -> Result<Undone> {
+        // An undo record outlasts its job.
+        let task = self.jobs.get(id).await.ok().map(|task| self.ended_delegation(task)).transpose()?;
+        if task.as_ref().is_some_and(|task| task.report.is_held) {
+            return Err(Code::NotFound
+                .error("That job's work is held and is not in the project.")
+                .next("There is nothing to undo."));
+        }
+        let (trees, work_id) = (self.services.trees().await?, task.as_ref().map_or(id, Task::work_id).to_owned());
+        let lock = self.lock(&trees.undo_root(&work_id)?, id).await?;
+        let record = work_id.clone();
+        // The lock goes with the work, which cannot be cancelled.
+        let undone = blocking(move || {
+            let _lock = lock;
+            trees.undo(&record)
+        })
+        .await;
+        if matches!(undone, Ok(_) | Err(ocmcp_tree::Error::AlreadyUndone { .. }))
+            && let Err(error) = self.jobs.table.amend(&work_id, Task::note_undone).await
+        {
+            tracing::warn!("{error}");
+        }
+        Ok(undone?)
+    }
+
+    pub async fn confinement(&self) -> Arc<Confinement> {
+        self.services.confinement().await
+    }
+
+    pub async fn snapshot_place(&self) -> Result<String> {
+        self.services.trees().await.map(|_| self.services.state_folder.join("trees").display().to_string())
+    }
+
+    /// Returns once the copies of ended tasks are ready for the next.
+    pub async fn wait_for_cleaning(&self) {
+        self.services.wait_for_cleaning().await;
+    }
+
+    fn ended_delegation(&self, task: Task) -> Result<Task> {
+        if !task.contract.is_guarded() {
+            return Err(Code::NotFound
+                .error("That job was no delegation, so its changes were not recorded.")
+                .next(advice::REVERT_SESSION));
+        }
+        if !task.has_ended() {
+            return Err(Code::Conflict.error("That job has not ended.").next("Wait for it, or cancel it."));
+        }
+        Ok(task)
+    }
+
+    async fn lock(&self, root: &Path, holder: &str) -> Result<TreeLock> {
+        let (root, begun) = (self.services.guard.write_root(root)?, Instant::now());
+        let meanwhile = |other: &Task| {
+            refuse_if_asking(other)?;
+            if begun.elapsed() < TIME_TO_GET_PROJECT {
+                return Ok(());
+            }
+            let why = format!("The job {} is at work in this project.", other.id);
+            Err(Code::Conflict.error(why).next("Wait for it, or cancel it."))
+        };
+        self.services.lock(&self.jobs, &root, holder, meanwhile).await
+    }
+}

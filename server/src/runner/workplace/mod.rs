@@ -1,0 +1,10 @@
+//! Where a writing task's files are: in the user's project, or in a copy of it. Every call blocks.
+
+mod authorship;
+mod in_copy;
+mod in_place;
+mod place;
+
+pub use in_copy::{InCopy, hold};
+pub use in_place::{InPlace, save_undo};
+pub use place::Workplace;
