@@ -1,16 +1,13 @@
-//! File content: its hash, and folders that keep it under that hash.
+//! File content, named by its hash.
 
 use std::fmt;
-use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
-use crate::error::{Error, IoContext, Result};
 use crate::platform::{self, LINK_MODE, Stamp};
-use crate::state::write_atomically;
 
 /// The id that git gives a blob, so that a match with git's index proves that git holds these very bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,12 +15,17 @@ pub(crate) struct Id(pub [u8; 20]);
 
 impl Id {
     pub fn of(content: &[u8]) -> Self {
-        Self(
-            Sha1::new_with_prefix(format!("blob {}\0", content.len()))
-                .chain_update(content)
-                .finalize()
-                .into(),
-        )
+        Self(Self::hasher(content.len() as u64).chain_update(content).finalize().into())
+    }
+
+    pub fn of_stream(size: u64, content: impl Read) -> io::Result<Self> {
+        let mut hasher = Self::hasher(size);
+        io::copy(&mut io::BufReader::with_capacity(1 << 16, content.take(size)), &mut hasher)?;
+        Ok(Self(hasher.finalize().into()))
+    }
+
+    fn hasher(size: u64) -> Sha1 {
+        Sha1::new_with_prefix(format!("blob {size}\0"))
     }
 
     pub fn of_path(path: &Path) -> Self {
@@ -66,97 +68,57 @@ impl Version {
         self.mode == LINK_MODE
     }
 
-    /// Reads a file. One that is too large or forbidden has no content, and its stamp stands in for the hash.
-    pub fn read(path: &Path, stamp: &Stamp, max_bytes: u64) -> io::Result<(Self, Option<Vec<u8>>)> {
-        let content = match read_content(path, stamp, max_bytes) {
-            Err(error) if is_forbidden(&error) => None,
-            other => other?,
-        };
-        let version = match &content {
-            Some(content) => Self::of(content, stamp.mode),
-            None => {
-                let Stamp { size, mode, inode, modified, changed } = *stamp;
-                Self {
-                    id: Id(Sha1::digest(format!("{size} {inode} {modified} {changed}")).into()),
-                    mode,
-                    size,
-                }
-            }
-        };
-        Ok((version, content))
+    /// Hashes the file or link at `path` without holding it in memory.
+    pub fn of_file(path: &Path, mode: u32) -> io::Result<Self> {
+        if mode == LINK_MODE {
+            return Ok(Self::of(&platform::link_target(path)?, mode));
+        }
+        let file = platform::open_plain(path)?;
+        let size = file.metadata()?.len();
+        Ok(Self { id: Id::of_stream(size, file)?, mode, size })
+    }
+
+    /// For a file that is too large or forbidden to read: its stamp stands in for the hash.
+    pub fn unread(stamp: &Stamp) -> Self {
+        let Stamp { size, mode, inode, modified, changed } = *stamp;
+        Self {
+            id: Id(Sha1::digest(format!("{size} {inode} {modified} {changed}")).into()),
+            mode,
+            size,
+        }
+    }
+
+    /// Whether the file at `path`, which has `stamp`, is this version.
+    pub fn is_at(&self, path: &Path, stamp: &Stamp) -> io::Result<bool> {
+        if *self == Self::unread(stamp) {
+            return Ok(true);
+        }
+        if self.mode != stamp.mode || !(self.is_link() || self.size == stamp.size) {
+            return Ok(false);
+        }
+        match Self::of_file(path, stamp.mode) {
+            Err(error) if is_forbidden(&error) => Ok(false),
+            other => Ok(other? == *self),
+        }
     }
 }
 
-fn is_forbidden(error: &io::Error) -> bool {
+pub(crate) fn is_forbidden(error: &io::Error) -> bool {
     const WINDOWS_FILE_IN_USE: [Option<i32>; 2] = [Some(32), Some(33)];
     error.kind() == io::ErrorKind::PermissionDenied
         || (cfg!(windows) && WINDOWS_FILE_IN_USE.contains(&error.raw_os_error()))
 }
 
-fn read_content(path: &Path, stamp: &Stamp, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+/// The content of a link or a small file; `None` for a file that should be streamed.
+pub(crate) fn read_small(path: &Path, stamp: &Stamp) -> io::Result<Option<Vec<u8>>> {
+    const SMALL: u64 = 1 << 20;
     if stamp.mode == LINK_MODE {
-        return Ok(Some(fs::read_link(path)?.into_os_string().into_encoded_bytes()));
+        return platform::link_target(path).map(Some);
     }
-    if stamp.size > max_bytes {
+    if stamp.size > SMALL {
         return Ok(None);
     }
     let mut content = Vec::with_capacity(stamp.size as usize + 1);
-    platform::open_plain(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut content)?;
-    Ok((content.len() as u64 <= max_bytes).then_some(content))
-}
-
-/// A folder of contents, each in a file named by its id. Empty content needs no file.
-#[derive(Clone, Debug)]
-pub(crate) struct Objects(PathBuf);
-
-impl Objects {
-    pub fn inside(folder: &Path) -> Self {
-        Self(folder.join("objects"))
-    }
-
-    fn path(&self, id: Id) -> PathBuf {
-        let name = id.to_string();
-        self.0.join(&name[..1]).join(name)
-    }
-
-    /// Compares the size too, since a power cut can leave a file empty.
-    pub fn has(&self, version: &Version) -> bool {
-        version.size == 0
-            || fs::metadata(self.path(version.id)).is_ok_and(|file| file.len() == version.size)
-    }
-
-    pub fn put(&self, version: &Version, content: &[u8]) -> Result<()> {
-        if self.has(version) { Ok(()) } else { write_atomically(&self.path(version.id), content) }
-    }
-
-    pub fn get(&self, version: &Version) -> Result<Vec<u8>> {
-        if version.size == 0 {
-            return Ok(Vec::new());
-        }
-        let path = self.path(version.id);
-        let content = fs::read(&path).cannot("read", &path)?;
-        if Id::of(&content) == version.id { Ok(content) } else { Err(Error::Damaged { path }) }
-    }
-
-    /// A file that disappears when it is closed.
-    pub fn scratch_file(&self) -> io::Result<fs::File> {
-        platform::create_private_folder(&self.0)?;
-        tempfile::tempfile_in(&self.0)
-    }
-
-    /// A folder that disappears when it is dropped.
-    pub fn scratch_folder(&self) -> io::Result<tempfile::TempDir> {
-        platform::create_private_folder(&self.0)?;
-        tempfile::tempdir_in(&self.0)
-    }
-
-    /// Removes what `is_needed` rejects, with any leftovers of interrupted writes. Returns how many files went.
-    pub fn prune(&self, is_needed: impl Fn(Id) -> bool) -> usize {
-        let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-        list(&self.0)
-            .flat_map(|shard| list(&shard.path()))
-            .filter(|file| !Id::parse(file.file_name().as_encoded_bytes()).is_some_and(&is_needed))
-            .filter(|file| fs::remove_file(file.path()).is_ok())
-            .count()
-    }
+    platform::open_plain(path)?.take(SMALL + 1).read_to_end(&mut content)?;
+    Ok((content.len() as u64 <= SMALL).then_some(content))
 }

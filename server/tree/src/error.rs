@@ -1,4 +1,4 @@
-//! The crate's one error type. Each message names the cause and the next step.
+//! The crate's one error type. It displays its cause, and [`Error::next_step`] says what to do about it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,86 +8,105 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error(
-        "Cannot {action} {path}: {source}. Check the path, its permissions and the free disk space."
-    )]
+    #[error("Cannot {action} {path}: {source}.")]
     Io { action: &'static str, path: PathBuf, source: io::Error },
 
-    #[error("{path} is not an existing folder. Pass the project's folder.")]
+    #[error("{path} is not an existing folder.")]
     NotAFolder { path: PathBuf },
 
-    #[error("Refusing to write in {path}: it is {reason}. Pass a project's own folder.")]
+    #[error("Refusing to write in {path}: it is {reason}.")]
     ProtectedFolder { path: PathBuf, reason: &'static str },
 
-    #[error("{path} is outside the allowed folders ({}). Use one of them, or add it to the list.", folders(.allowed))]
+    #[error("{path} is outside the allowed folders ({}).", folders(.allowed))]
     FolderNotAllowed { path: PathBuf, allowed: Vec<PathBuf> },
 
-    #[error(
-        "Cannot attach {path}: {reason}. Attach a regular file from the project or an allowed folder."
-    )]
+    #[error("Cannot attach {path}: {reason}.")]
     BadAttachment { path: PathBuf, reason: &'static str },
 
-    #[error(
-        "The allowed path {entry:?} {reason}. Name a file or folder inside the project, such as \"src\"."
-    )]
+    #[error("The allowed path {entry:?} {reason}.")]
     BadScope { entry: String, reason: &'static str },
 
-    #[error(
-        "The state folder {state} lies inside the project {root}. Move it elsewhere, or pass a subfolder."
-    )]
+    #[error("The state folder {state} lies inside the project {root}.")]
     StateInsideProject { state: PathBuf, root: PathBuf },
 
-    #[error(
-        "{root} has more than {limit} files. List generated folders in .gitignore, or pass a subfolder."
-    )]
+    #[error("{root} has more than {limit} files.")]
     TooManyFiles { root: PathBuf, limit: usize },
 
-    #[error(
-        "{root} has more than {} MiB to copy. List data and generated folders in .gitignore, or pass a subfolder.",
-        .limit >> 20
-    )]
+    #[error("{root} has more than {} MiB to copy.", .limit >> 20)]
     TooMuchContent { root: PathBuf, limit: u64 },
 
-    #[error(
-        "{path} was written in format {found}, and this program reads format {known}. Upgrade the program."
-    )]
+    #[error("{path} was written in format {found}, and this program reads format {known}.")]
     NewerFormat { path: PathBuf, found: u32, known: u32 },
 
-    #[error("{path} is damaged and was left as it is. Delete it if you no longer need it.")]
+    #[error("{path} is damaged and was left as it is.")]
     Damaged { path: PathBuf },
 
-    #[error(
-        "No changes are recorded for {id}. Check the id; only a delegation that changed files can be undone, until its record expires."
-    )]
+    #[error("No changes are recorded for {id}.")]
     NoRecord { id: String },
 
-    #[error("The changes of {id} were already undone. There is nothing left to do.")]
+    #[error("No record remains of how the project was before {id}.")]
+    NoBaseline { id: String },
+
+    #[error("The changes of {id} were already undone.")]
     AlreadyUndone { id: String },
 
-    #[error("Nothing was undone, because of later edits to {}. Revert those first, or undo by hand.", names(.files))]
+    #[error("Nothing was undone, because of later edits to {}.", names(.files))]
     EditedSince { files: Vec<String> },
 
     #[error(
-        "Nothing was changed, because no copy of {} was kept (too large, unreadable or gone from git). \
-         Make these changes by hand.",
+        "Nothing was changed, because no copy of {} was kept (too large, unreadable or gone from git).",
         names(.files)
     )]
     ContentNotKept { files: Vec<String> },
 
-    #[error(
-        "Nothing was applied, because the project has conflicting edits to {}. Merge the patch {patch} by hand, \
-         or run the task again.",
-        names(.files)
-    )]
+    #[error("Nothing was applied, because the project has conflicting edits to {}.", names(.files))]
     Conflict { files: Vec<String>, patch: PathBuf },
 
-    #[error(
-        "{cause} Going back failed too: the replaced files are in {kept}. Move them back by hand."
-    )]
+    #[error("{cause} Going back failed too: the replaced files are in {kept}.")]
     RollbackFailed { cause: Box<Error>, kept: PathBuf },
 
-    #[error("`git {command}` failed in {folder}: {detail}. Check that `git status` works there.")]
+    #[error("`git {command}` failed in {folder}: {detail}.")]
     Git { command: String, folder: PathBuf, detail: String },
+}
+
+impl Error {
+    /// What the user can do about it, as a full sentence.
+    pub fn next_step(&self) -> String {
+        let step = match self {
+            Self::Io { .. } => "Check the path, its permissions and the free disk space.",
+            Self::NotAFolder { .. } => "Pass the project's folder.",
+            Self::ProtectedFolder { .. } => "Pass a project's own folder.",
+            Self::FolderNotAllowed { .. } => "Use an allowed folder, or add this one to the list.",
+            Self::BadAttachment { .. } => {
+                "Attach a regular file from the project or an allowed folder."
+            }
+            Self::BadScope { .. } => "Name a file or folder inside the project, such as \"src\".",
+            Self::StateInsideProject { .. } => {
+                "Move the state folder elsewhere, or pass a subfolder."
+            }
+            Self::TooManyFiles { .. } | Self::TooMuchContent { .. } => {
+                "List data and generated folders in .gitignore, or pass a subfolder."
+            }
+            Self::NewerFormat { .. } => "Upgrade the program.",
+            Self::Damaged { .. } => "Delete it if you no longer need it.",
+            Self::NoRecord { .. } => {
+                "Check the id; only a delegation that changed files can be undone, until its record expires."
+            }
+            Self::NoBaseline { .. } => "Look at the project to see what was changed.",
+            Self::AlreadyUndone { .. } => "There is nothing left to do.",
+            Self::EditedSince { .. } => "Revert those edits first, or undo by hand.",
+            Self::ContentNotKept { .. } => "Make these changes by hand.",
+            Self::Conflict { patch, .. } => {
+                return format!(
+                    "Merge the patch {} by hand, or run the task again.",
+                    patch.display()
+                );
+            }
+            Self::RollbackFailed { .. } => "Move them back by hand.",
+            Self::Git { .. } => "Check that `git status` works there.",
+        };
+        step.into()
+    }
 }
 
 pub(crate) trait IoContext<T> {

@@ -16,12 +16,12 @@ impl From<Tree> for Error {
             Tree::TooManyFiles { .. }
             | Tree::TooMuchContent { .. }
             | Tree::ContentNotKept { .. } => Code::LimitExceeded,
-            Tree::NoRecord { .. } => Code::NotFound,
+            Tree::NoRecord { .. } | Tree::NoBaseline { .. } => Code::NotFound,
             Tree::AlreadyUndone { .. } | Tree::EditedSince { .. } | Tree::Conflict { .. } => {
                 Code::Conflict
             }
             _ => Code::StoreUnavailable,
         };
-        code.error(error)
+        code.error(&error).next(error.next_step())
     }
 }

@@ -29,6 +29,10 @@ impl Stamp {
         Ok(stamp(&fs::symlink_metadata(path)?, || path.to_owned()))
     }
 
+    pub fn is_folder(&self) -> bool {
+        self.mode & 0o170000 == 0o040000
+    }
+
     /// Whether any write after `now` must give another stamp. A write in the same clock tick would not.
     pub fn is_settled(&self, now: i64) -> bool {
         const SECOND: i64 = 1_000_000_000;
@@ -45,8 +49,12 @@ fn nanoseconds(time: std::time::SystemTime) -> i64 {
     time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
-/// Removes a folder, also when a tool left parts of it read-only.
-pub(crate) fn remove_tree(folder: &Path) -> io::Result<()> {
+pub(crate) fn link_target(link: &Path) -> io::Result<Vec<u8>> {
+    Ok(fs::read_link(link)?.into_os_string().into_encoded_bytes())
+}
+
+/// Removes whatever is at `path`, also a folder that a tool left read-only. It follows no link.
+pub(crate) fn remove_any(path: &Path) -> io::Result<()> {
     fn unlock(folder: &Path) {
         let _ = set_mode(folder, 0o700);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -55,11 +63,16 @@ pub(crate) fn remove_tree(folder: &Path) -> io::Result<()> {
             }
         }
     }
-    match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            unlock(folder);
-            fs::remove_dir_all(folder)
-        }
+    let removed = match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            unlock(path);
+            fs::remove_dir_all(path)
+        }),
+        // Windows removes a link to a folder as a folder.
+        Ok(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error)),
+        Err(error) => Err(error),
+    };
+    match removed {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other,
     }
@@ -68,7 +81,7 @@ pub(crate) fn remove_tree(folder: &Path) -> io::Result<()> {
 #[cfg(unix)]
 mod imp {
     use std::os::unix::ffi::OsStrExt;
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::path::PathBuf;
 
     use rustix::fs::{Mode, OFlags};
@@ -112,12 +125,8 @@ mod imp {
         Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
     }
 
-    pub fn symlink(target: &Path, link: &Path, _to_folder: bool) -> io::Result<()> {
-        std::os::unix::fs::symlink(target, link)
-    }
-
-    pub fn create_private_folder(path: &Path) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+    pub fn symlink(target: &[u8], link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(os_name(target), link)
     }
 }
 
@@ -189,12 +198,10 @@ mod imp {
         File::open(path)
     }
 
-    pub fn symlink(target: &Path, link: &Path, to_folder: bool) -> io::Result<()> {
+    pub fn symlink(target: &[u8], link: &Path) -> io::Result<()> {
+        let target = os_name(target);
+        let to_folder = link.with_file_name(&target).is_dir();
         if to_folder { symlink_dir(target, link) } else { symlink_file(target, link) }
-    }
-
-    pub fn create_private_folder(path: &Path) -> io::Result<()> {
-        fs::create_dir_all(path)
     }
 }
 

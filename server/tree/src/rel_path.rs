@@ -1,5 +1,6 @@
 //! Paths inside a project, as bytes joined by `/`, so that any file name survives.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,12 @@ use crate::platform::os_name;
 pub(crate) struct RelPath(Vec<u8>);
 
 impl RelPath {
+    /// The way from `root` down to `path`, if that lies in it.
+    pub fn between(root: &Path, path: &Path) -> Option<Self> {
+        let names = path.strip_prefix(root).ok()?.iter();
+        Some(names.fold(Self::default(), |way, name| way.join(name.as_encoded_bytes())))
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }
@@ -44,6 +51,25 @@ impl RelPath {
     /// Whether this is `folder` or lies inside it.
     pub fn is_within(&self, folder: &Self) -> bool {
         folder.is_root() || matches!(self.0.strip_prefix(&folder.0[..]), Some([] | [b'/', ..]))
+    }
+
+    pub fn is_within_any(&self, folders: &BTreeSet<Self>) -> bool {
+        !folders.is_empty()
+            && (folders.contains(self) || self.folders().any(|it| folders.contains(&it)))
+    }
+
+    /// The way from `folder` to here, with `..` where it must go up.
+    pub fn seen_from(&self, folder: &Self) -> Self {
+        if !self.is_within(folder) {
+            let rest = self.seen_from(&folder.parent());
+            return Self([&b".."[..], if rest.is_root() { b"" } else { b"/" }, &rest.0].concat());
+        }
+        let rest = &self.0[folder.0.len()..];
+        Self(rest.strip_prefix(b"/").unwrap_or(rest).to_vec())
+    }
+
+    pub fn to_path(&self) -> PathBuf {
+        os_name(&self.0).into_owned().into()
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {

@@ -4,13 +4,17 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
+use super::change::{Change, ChangeKind, Side};
 use super::lines::{self, is_text};
-use super::{Change, ChangeKind, Edit, Side, renames};
-use crate::content::Objects;
+use super::renames;
+use crate::delta::Edit;
 use crate::error::Result;
+use crate::objects::Objects;
+use crate::project::Project;
 use crate::rel_path::RelPath;
 
-pub(crate) fn describe(
+pub(super) fn describe(
+    project: &Project,
     edits: Vec<Edit>,
     objects: &Objects,
     is_ignored: impl Fn(&RelPath) -> bool,
@@ -31,7 +35,8 @@ pub(crate) fn describe(
             }
         }
         pairs.extend(renames::pair(deleted, added, objects));
-        let group = pairs.into_par_iter().map(|(old, new)| change(old, new, ignored, objects));
+        let group =
+            pairs.into_par_iter().map(|(old, new)| change(project, old, new, ignored, objects));
         changes.extend(group.collect::<Result<Vec<_>>>()?);
     }
 
@@ -48,6 +53,7 @@ pub(crate) fn describe(
 }
 
 fn change(
+    project: &Project,
     old: Option<Side>,
     new: Option<Side>,
     ignored: bool,
@@ -72,27 +78,27 @@ fn change(
         texts.map(|(before, after)| lines::count(before, after)).unwrap_or_default();
     let latest = new.as_ref().or(old.as_ref());
     Ok(Change {
-        path: latest.map(|side| side.path.to_string()).unwrap_or_default(),
+        path: latest.map(|side| project.show(&side.path)).unwrap_or_default(),
         renamed_from: old
             .as_ref()
             .filter(|_| kind == ChangeKind::Renamed)
-            .map(|old| old.path.to_string()),
+            .map(|old| project.show(&old.path)),
         kind,
         lines_added,
         lines_removed,
         binary: texts.is_none(),
         symlink: latest.is_some_and(|side| side.version.is_link()),
         ignored,
-        restorable: before.is_some(),
+        restorable: old.as_ref().is_none_or(|old| objects.has(&old.version)),
         old,
         new,
     })
 }
 
-/// Empty for a side that does not exist, and `None` for one whose content was not kept.
+/// Empty for a side that does not exist, and `None` for one whose content is too large or was not kept.
 pub(super) fn content(side: Option<&Side>, objects: &Objects) -> Result<Option<Vec<u8>>> {
     match side {
         None => Ok(Some(Vec::new())),
-        Some(side) => objects.has(&side.version).then(|| objects.get(&side.version)).transpose(),
+        Some(side) => objects.get(&side.version),
     }
 }

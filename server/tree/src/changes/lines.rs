@@ -1,4 +1,7 @@
 //! Differences between texts, line by line and byte for byte.
+//!
+//! `diffy` could write the hunks, but it always seeks the shortest diff, which takes time with the square of the changed
+//! lines. `imara-diff` has git's shortcuts, so a rewritten lock file stays fast.
 
 use std::ops::Range;
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use super::Side;
+use super::change::Side;
 use super::lines::{is_text, split};
-use crate::content::Objects;
+use crate::objects::Objects;
 
 /// Past these, only files with equal content are matched; the rest stay a deletion and an addition.
 const MAX_COMPARISONS: usize = 10_000;
@@ -77,7 +77,7 @@ impl Lines {
         let is_candidate =
             !side.version.is_link() && (1..=MAX_COMPARED_BYTES).contains(&side.version.size);
         let content = is_candidate
-            .then(|| objects.get(&side.version).ok())?
+            .then(|| objects.get(&side.version).ok().flatten())?
             .filter(|content| is_text(content))?;
         let mut bytes_by_hash = HashMap::new();
         for line in split(&content) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Repo;
+use super::repo::{Repo, run};
 use crate::content::Id;
 use crate::platform::{self, Stamp};
 use crate::rel_path::RelPath;
@@ -21,7 +21,7 @@ impl Index {
     pub fn read(repo: &Repo, folder: &Path, at: &RelPath) -> Self {
         let now = platform::now();
         let stamp = Stamp::at(&repo.git_dir.join("index")).ok();
-        let listing = super::run(&repo.top, folder, &["ls-files", "--stage", "-z"]);
+        let listing = run(&repo.top, folder, &["ls-files", "--stage", "-z"]);
         let is_settled = listing.is_ok() && stamp.is_none_or(|stamp| stamp.is_settled(now));
         let listing = listing.unwrap_or_default();
         let parse = |line: &[u8]| {

@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, fs};
 
-use super::Repo;
+use serde::{Deserialize, Serialize};
+
+use super::repo::Repo;
+use super::stamps::Stamps;
 use crate::content::Id;
 use crate::error::Result;
 use crate::platform;
@@ -66,7 +70,7 @@ impl fmt::Display for GitEvent {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Refs {
     /// Full names, with what they point at.
     pub all: BTreeMap<String, String>,
@@ -75,6 +79,13 @@ pub(crate) struct Refs {
 }
 
 impl Refs {
+    /// The stamps of all that [`Refs::read`] depends on.
+    pub fn stamps(repo: &Repo, prefixes: &[&str]) -> Stamps {
+        let shared = ["packed-refs", "reftable", "config"].iter().chain(prefixes);
+        let own = ["HEAD", "reftable", "config.worktree"].map(|name| repo.git_dir.join(name));
+        Stamps::of(shared.map(|name| repo.common_dir.join(name)).chain(own))
+    }
+
     pub fn read(repo: &Repo, prefixes: &[&str]) -> Result<Self> {
         let listing = repo.run(
             &[&["for-each-ref", "--format=%(objectname) %(refname) %(HEAD)"], prefixes].concat(),
@@ -96,15 +107,23 @@ impl Refs {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RepoState {
     /// `None` when git is missing or refuses the repository.
-    refs: Option<Refs>,
+    refs: Option<Arc<Refs>>,
+    ref_files: Stamps,
     control_files: BTreeMap<String, (Option<Id>, u32)>,
 }
 
 impl RepoState {
-    pub fn read(repo: &Repo) -> Self {
+    /// Starts git only if the files that hold the refs differ from those of the `earlier` state.
+    pub fn read(repo: &Repo, earlier: Option<&Self>) -> Self {
+        const WATCHED: [&str; 3] = ["refs/heads", "refs/tags", "refs/stash"];
+        let ref_files = Refs::stamps(repo, &WATCHED);
+        let earlier = earlier.filter(|earlier| earlier.ref_files.prove_unchanged(&ref_files));
+        let refs = earlier.and_then(|earlier| earlier.refs.clone());
+        let refs = refs.or_else(|| Refs::read(repo, &WATCHED).ok().map(Arc::new));
+
         let hooks = fs::read_dir(repo.common_dir.join("hooks")).into_iter().flatten().flatten();
         let hooks = hooks.map(|hook| format!("hooks/{}", hook.file_name().display()));
         let shared = ["config", "info/exclude", "info/attributes"]
@@ -117,10 +136,7 @@ impl RepoState {
             .chain([(repo.git_dir.join("config.worktree"), "config.worktree".into())])
             .filter_map(|(path, name)| Some((format!(".git/{name}"), fingerprint(&path)?)))
             .collect();
-        Self {
-            refs: Refs::read(repo, &["refs/heads", "refs/tags", "refs/stash"]).ok(),
-            control_files,
-        }
+        Self { refs, ref_files, control_files }
     }
 
     pub fn is_readable(&self) -> bool {

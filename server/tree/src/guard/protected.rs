@@ -59,7 +59,7 @@ fn is_system(path: &Path) -> bool {
     ["SystemRoot", "ProgramFiles", "ProgramFiles(x86)", "ProgramW6432", "ProgramData"]
         .into_iter()
         .filter_map(|name| dunce::canonicalize(std::env::var_os(name)?).ok())
-        .any(|folder| super::is_inside(path, &folder))
+        .any(|folder| super::resolve::is_inside(path, &folder))
 }
 
 #[cfg(all(test, unix))]

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{resolve_existing_part, resolve_folder};
+use super::resolve::{resolve_existing_part, resolve_folder};
 use crate::error::{Error, Result};
 
 const LONGEST_PATH: usize = 4096;

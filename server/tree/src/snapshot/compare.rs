@@ -1,117 +1,87 @@
 //! Finds the differences between a snapshot and a later look at the same tree.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use super::capture::{Entry, Folder, Folders, Kept};
-use super::walk::Layout;
-use super::{RepoStates, Snapshot, Taken};
-use crate::changes::{Changes, Delta, Edit, describe};
+use super::state::{RepoStates, Snapshot, read_states};
+use crate::changes::Changes;
+use crate::content::Version;
+use crate::delta::Delta;
 use crate::error::Result;
-use crate::git::{GitChange, GitEvent, Index};
+use crate::git::{GitChange, GitEvent, Index, Repo};
+use crate::platform;
 use crate::rel_path::RelPath;
+use crate::scan::{Capture, Layout, Look, Rules, compare, walk};
 
-pub(super) fn compare(
-    snapshot: &Snapshot,
-    folders: &Folders,
-    layout: &Layout,
-    states: &RepoStates,
-) -> Result<Changes> {
-    let before = &*snapshot.0;
-    let unreadable: BTreeSet<_> = before.layout.unreadable.union(&layout.unreadable).collect();
-    let mut delta = Delta::default();
-    let mut in_git = Vec::new();
-    for path in before
-        .folders
-        .keys()
-        .chain(folders.keys().filter(|path| !before.folders.contains_key(path)))
-    {
-        let (old, new) = (before.folders.get(path), folders.get(path));
-        match (old, new) {
-            (Some(old), Some(new)) if Arc::ptr_eq(old, new) => continue,
-            _ if unreadable.iter().any(|folder| path.is_within(folder)) => continue,
-            (Some(old), None) if !path.is_root() => {
-                _ = delta.removed_folders.insert(path.clone(), old.mode)
-            }
-            (None, Some(new)) => _ = delta.created_folders.insert(path.clone(), new.mode),
-            _ => {}
-        }
-        let names: BTreeSet<_> =
-            old.into_iter().chain(new).flat_map(|it| &it.files).map(|file| &file.name).collect();
-        for name in names {
-            let (old, new) = (file(old, name), file(new, name));
-            let edit = Edit {
-                path: path.join(name),
-                before: old.map(|it| it.version),
-                after: new.map(|it| it.version),
-            };
-            if edit.before != edit.after {
-                in_git.extend(old.filter(|old| old.kept == Kept::InGit).map(|old| old.version));
-                delta.edits.push(edit);
-            }
-        }
-    }
-    delta.edits.sort_by(|left, right| left.path.cmp(&right.path));
+impl Snapshot {
+    /// Looks at the tree again, and returns all that changed since this snapshot. May be called many times.
+    pub fn changes(&self) -> Result<Changes> {
+        let Self { folders: previous, objects, limits, .. } = self;
+        let (root, started) = (self.project.top(), platform::now());
+        let (listings, layout) = walk(root, Rules::Frozen(&self.layout, previous), limits.files)?;
+        let capture =
+            Capture { root, previous, objects, look: Look::After, limits: *limits, started };
+        let unreadable = &self.layout.unreadable | &layout.unreadable;
+        let mut changes = self.describe(compare(previous, &capture.run(listings)?, &unreadable))?;
 
-    if let Some(repo) = before.layout.repos.get(&RelPath::default()) {
-        in_git.retain(|version| !before.objects.has(version));
-        repo.copy_blobs(&in_git, &before.objects)?;
-    }
-    let files = describe(delta.edits, &before.objects, |path| {
-        before.layout.ignores_file(&before.root, path)
-    })?;
-
-    let refused = before
-        .repo_states
-        .iter()
-        .filter(|(_, state)| !state.is_readable())
-        .map(|(path, _)| path.join(b".git"));
-    let only_in = |one: &Layout, other: &Layout| {
-        one.ignored.difference(&other.ignored).map(RelPath::to_string).collect()
-    };
-    Ok(Changes {
-        files,
-        git: git_events(before, states),
-        ignored_folders_created: only_in(layout, &before.layout),
-        ignored_folders_removed: only_in(&before.layout, layout),
-        unreadable: unreadable
-            .into_iter()
-            .cloned()
-            .chain(refused)
-            .map(|path| path.to_string())
-            .collect(),
-        created_folders: delta.created_folders,
-        removed_folders: delta.removed_folders,
-        snapshot: snapshot.clone(),
-    })
-}
-
-fn file<'a>(folder: Option<&'a Arc<Folder>>, name: &[u8]) -> Option<&'a Entry> {
-    folder?.file(name)
-}
-
-fn git_events(before: &Taken, after: &RepoStates) -> Vec<GitEvent> {
-    let paths: BTreeSet<_> = before.repo_states.keys().chain(after.keys()).collect();
-    let mut events = Vec::new();
-    for path in paths {
-        let mut changes = match (before.repo_states.get(path), after.get(path)) {
-            (Some(old), Some(new)) => old.changes_to(new),
-            (Some(_), None) => vec![GitChange::Removed],
-            (None, _) => vec![GitChange::Created],
+        let only_in = |one: &Layout, other: &Layout| {
+            self.project.show_all(one.ignored.difference(&other.ignored))
         };
-        // A commit or checkout changes the index as a matter of course.
-        let is_explained =
-            changes.iter().any(|it| matches!(it, GitChange::HeadMoved { .. } | GitChange::Removed));
-        if let (Some(repo), Some(index)) =
-            (before.layout.repos.get(path), before.layout.indexes.get(path))
-            && !is_explained
-            && !index.is_current(repo)
-            && !index.lists_the_same_as(&Index::read(repo, &path.under(&before.root), path))
-        {
-            changes.push(GitChange::IndexChanged);
+        changes.ignored_folders_created = only_in(&layout, &self.layout);
+        changes.ignored_folders_removed = only_in(&self.layout, &layout);
+        let refused = self.repo_states.iter().filter(|(_, state)| !state.is_readable());
+        let refused: Vec<_> = refused.map(|(path, _)| path.join(b".git")).collect();
+        changes.unreadable = self.project.show_all(unreadable.iter().chain(&refused));
+
+        let nested = layout.with_git.iter().filter(|path| !path.is_root());
+        let nested = nested.filter_map(|path| Some((path.clone(), Repo::at(&path.under(root))?)));
+        let repos = nested.chain(Repo::enclosing(root).map(|repo| (RelPath::default(), repo)));
+        changes.git = self.git_events(&read_states(&repos.collect(), &self.repo_states));
+        Ok(changes)
+    }
+
+    /// Names the changes in `delta`, which starts from this snapshot.
+    pub(crate) fn describe(&self, delta: Delta) -> Result<Changes> {
+        self.fetch_from_git(delta.edits.iter().filter_map(|edit| edit.before))?;
+        let is_ignored = |path: &RelPath| self.layout.ignores_file(path);
+        Changes::describe(self.project.clone(), delta, self.objects.clone(), is_ignored)
+    }
+
+    /// Copies those of `versions` that only git holds into the snapshot's own objects.
+    pub(crate) fn fetch_from_git(&self, versions: impl Iterator<Item = Version>) -> Result<()> {
+        let Some(repo) = self.layout.repos.get(&RelPath::default()) else { return Ok(()) };
+        let missing: Vec<_> = versions.filter(|version| !self.objects.has(version)).collect();
+        repo.copy_blobs(&missing, &self.objects)
+    }
+
+    fn git_events(&self, after: &RepoStates) -> Vec<GitEvent> {
+        let paths: BTreeSet<_> = self.repo_states.keys().chain(after.keys()).collect();
+        let mut events = Vec::new();
+        for path in paths {
+            let mut changes = match (self.repo_states.get(path), after.get(path)) {
+                (Some(old), Some(new)) => old.changes_to(new),
+                (Some(_), None) => vec![GitChange::Removed],
+                (None, _) => vec![GitChange::Created],
+            };
+            // A commit or checkout changes the index as a matter of course.
+            let is_explained = changes
+                .iter()
+                .any(|it| matches!(it, GitChange::HeadMoved { .. } | GitChange::Removed));
+            if let (Some(repo), Some(index)) =
+                (self.layout.repos.get(path), self.layout.indexes.get(path))
+                && !is_explained
+                && !index.is_current(repo)
+                && !index.lists_the_same_as(&Index::read(
+                    repo,
+                    &path.under(self.project.top()),
+                    path,
+                ))
+            {
+                changes.push(GitChange::IndexChanged);
+            }
+            let repo = if path.is_root() { path.to_string() } else { self.project.show(path) };
+            events
+                .extend(changes.into_iter().map(|change| GitEvent { repo: repo.clone(), change }));
         }
         events
-            .extend(changes.into_iter().map(|change| GitEvent { repo: path.to_string(), change }));
     }
-    events
 }

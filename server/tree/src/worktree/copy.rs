@@ -1,18 +1,17 @@
 //! Copies a project, with the rest of its repository, into a worktree.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rayon::prelude::*;
 
+use super::mirror::Mirror;
 use super::{dependencies, repository};
-use crate::error::{Error, IoContext, Result, is_absent};
+use crate::error::{Error, Result};
 use crate::git::{Index, Repo};
 use crate::guard::Guard;
-use crate::platform::{self, LINK_MODE};
 use crate::rel_path::RelPath;
-use crate::snapshot::walk::{Indexes, Listing, Rules, walk};
-use crate::state::Store;
+use crate::scan::{Indexes, Rules, walk};
+use crate::store::Store;
 
 pub(super) struct Copied {
     pub project: PathBuf,
@@ -63,42 +62,5 @@ fn outermost_folder(store: &Store, project: &Path) -> PathBuf {
         .and_then(|repo| {
             Guard::new(Vec::new()).write_root(&repo.top).and_then(|top| store.project(&top)).ok()
         })
-        .unwrap_or_else(|| project.to_owned())
-}
-
-pub(super) struct Mirror<'a> {
-    pub from: &'a Path,
-    pub to: &'a Path,
-}
-
-impl Mirror<'_> {
-    fn folder(&self, listing: &Listing) -> Result<()> {
-        let folder = listing.path.under(self.to);
-        fs::create_dir_all(&folder).cannot("create", &folder)?;
-        platform::set_mode(&folder, listing.mode | 0o700).cannot("create", &folder)?;
-        listing.files.iter().try_for_each(|(name, stamp)| {
-            let path = listing.path.join(name);
-            let source = path.under(self.from);
-            let copied = if stamp.mode == LINK_MODE {
-                self.link(&path)
-            } else {
-                fs::copy(&source, path.under(self.to)).map(drop)
-            };
-            match copied {
-                Err(error) if is_absent(&error) => Ok(()),
-                other => other.cannot("copy", &source),
-            }
-        })
-    }
-
-    /// A link that leads into the original by its full path is turned to the copy, which keeps writes there.
-    pub fn link(&self, path: &RelPath) -> io::Result<()> {
-        let source = path.under(self.from);
-        let mut target = fs::read_link(&source)?;
-        if target.is_absolute() {
-            let resolved = dunce::canonicalize(&target).unwrap_or_else(|_| target.clone());
-            target = resolved.strip_prefix(self.from).map_or(target, |inside| self.to.join(inside));
-        }
-        platform::symlink(&target, &path.under(self.to), source.is_dir())
-    }
+        .map_or_else(|| project.to_owned(), |top| top.root().to_owned())
 }

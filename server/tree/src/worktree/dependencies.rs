@@ -5,8 +5,8 @@
 
 use std::{fs, io};
 
-use super::copy::Mirror;
-use crate::platform::{self, remove_tree};
+use super::mirror::Mirror;
+use crate::platform::{self, remove_any};
 use crate::rel_path::RelPath;
 
 /// Hidden folders that hold packages. The others are caches, which tools write to.
@@ -17,7 +17,7 @@ pub(super) fn provide(mirror: &Mirror, folder: &RelPath) -> bool {
     if folder.name() != b"node_modules" {
         return false;
     }
-    link_packages(mirror, folder).inspect_err(|_| _ = remove_tree(&folder.under(mirror.to))).is_ok()
+    link_packages(mirror, folder).inspect_err(|_| _ = remove_any(&folder.under(mirror.to))).is_ok()
 }
 
 /// One link for each package, not one for the folder: installing or removing packages then only changes links, and
@@ -35,7 +35,7 @@ fn link_packages(mirror: &Mirror, folder: &RelPath) -> io::Result<()> {
         } else if kind.is_dir() && (name.starts_with(b"@") || name == b".bin") {
             link_packages(mirror, &path)?;
         } else if !name.starts_with(b".") || PACKAGE_STORES.contains(&name) {
-            platform::symlink(&entry.path(), &path.under(mirror.to), true)?;
+            platform::symlink(entry.path().as_os_str().as_encoded_bytes(), &path.under(mirror.to))?;
         }
     }
     Ok(())

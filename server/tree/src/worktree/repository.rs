@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use crate::disk::write_atomically;
 use crate::error::{IoContext, Result, is_absent};
 use crate::git::{self, Refs, Repo};
-use crate::state::write_atomically;
 
 /// Settings that decide how files compare and who commits. Remotes are left out, so there is nowhere to push.
 const COPIED_SETTINGS: [&str; 12] = [
@@ -41,7 +41,8 @@ pub(super) fn imitate(source: &Repo, folder: &Path) -> Result<()> {
         .map(|setting| setting.split_once('\n').unwrap_or((setting, "true")))
         .collect();
     let is_sha256 = settings.contains(&("extensions.objectformat", "sha256"));
-    init(folder, if is_sha256 { &["--object-format=sha256"] } else { &[] })?;
+    // Named in both cases, since the user may have set another default.
+    init(folder, &[if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" }])?;
 
     let git_dir = folder.join(".git");
     let write = |name: &str, content: &[u8]| write_atomically(&git_dir.join(name), content);

@@ -85,6 +85,14 @@ pub fn sh(folder: &Path, script: &str) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
+/// Runs the current test again in a process of its own, with `variables` set.
+pub fn this_test_again(variables: &[(&str, &Path)]) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
+    command.envs(variables.iter().copied());
+    command
+}
+
 pub type Contents = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 
 /// The mode and content of everything in `root` but `.git`.

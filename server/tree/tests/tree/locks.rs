@@ -11,12 +11,15 @@ use crate::fixture::Fixture;
 fn only_overlapping_folders_exclude_each_other() {
     let it = Fixture::plain("mkdir -p src/deep src2; ln -s src alias");
     let is_free = |folder: &str| it.store.try_lock(&it.root.join(folder)).unwrap().is_some();
-    let held = it.store.try_lock(&it.root.join("src")).unwrap().unwrap();
+    let held = it.store.try_lock_as(&it.root.join("src"), "job").unwrap().unwrap();
     it.store.collect_garbage(Duration::ZERO).unwrap();
     assert_eq!(
         ["src", "alias", "src/deep", ".", "src2"].map(is_free),
         [false, false, false, false, true]
     );
+    let holder =
+        |folder: &str| it.store.lock_holder(&it.root.join(folder)).unwrap().unwrap_or_default();
+    assert_eq!(["alias", "src/deep", ".", "src2"].map(holder), ["job", "job", "job", ""]);
     drop(held);
     assert!(is_free("."));
 }
@@ -41,7 +44,7 @@ fn a_crash_frees_the_lock_and_leaves_a_worktree_to_the_sweep() {
     if let Some(outside) = std::env::var_os(ROLE).map(PathBuf::from) {
         let (store, root) = (Store::open(&outside.join("state")).unwrap(), outside.join("project"));
         let (_lock, worktree) =
-            (store.try_lock(&root).unwrap().unwrap(), store.worktree(&root).unwrap());
+            (store.try_lock_as(&root, "theirs").unwrap().unwrap(), store.worktree(&root).unwrap());
         println!("\nholding {}", worktree.path().display());
         std::io::stdin().read_line(&mut String::new()).unwrap();
         return;
@@ -62,8 +65,11 @@ fn a_crash_frees_the_lock_and_leaves_a_worktree_to_the_sweep() {
     assert!(it.store.try_lock(&it.root).unwrap().is_none());
     assert_eq!(it.store.collect_garbage(Duration::MAX).unwrap().worktrees, 0);
 
+    assert_eq!(it.store.lock_holder(&it.root).unwrap().as_deref(), Some("theirs"));
+
     holder.kill().unwrap();
     holder.wait().unwrap();
+    assert_eq!(it.store.lock_holder(&it.root).unwrap(), None);
     assert!(it.store.try_lock(&it.root).unwrap().is_some());
     assert_eq!(it.store.collect_garbage(Duration::MAX).unwrap().worktrees, 1);
     assert!(!theirs.exists() && ours.path().join("a").exists());

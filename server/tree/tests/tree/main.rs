@@ -1,6 +1,7 @@
 //! Real folders, real git and a real shell, in one binary.
 #![cfg(unix)]
 
+mod baselines;
 mod fixture;
 mod guards;
 mod locks;

@@ -189,3 +189,36 @@ fn the_state_folder_may_not_lie_in_the_project() {
     let store = Store::open(&it.root.join("state")).unwrap();
     assert!(matches!(store.snapshot(&it.root), Err(Error::StateInsideProject { .. })));
 }
+
+#[test]
+fn a_second_snapshot_starts_anew_and_stores_no_cache() {
+    let it = Fixture::plain("echo 1 > a; echo 1 > b");
+    let first = it.store.snapshot(&it.root).unwrap();
+    let caches = || it.sh("cat ../state/snapshots-v1/*/stat-cache | cksum");
+    let stored = caches();
+    it.sh("echo 2 > a");
+    let second = first.again().unwrap();
+    it.sh("echo 3 > a; rm b");
+    assert!(second.changes().unwrap().patch().unwrap().contains("-2\n+3\n"));
+    assert!(first.changes().unwrap().patch().unwrap().contains("-1\n+3\n"));
+    assert_eq!(caches(), stored);
+}
+
+#[test]
+fn diffs_are_whole_and_only_name_ignored_and_binary_files() {
+    let it =
+        Fixture::committed("echo .env > .gitignore; echo 1 > a; seq 9 > old; printf '\\0' > blob");
+    let script = "echo secret > .env; echo 2 > a; mv old new; printf '\\0x' > blob; seq 200000 > z";
+    let diffs = it.changes(script).diffs().unwrap();
+    assert_eq!(
+        Vec::from_iter(diffs[..4].iter().map(|diff| diff.text.as_str())),
+        [
+            "Ignored file .env was added\n",
+            "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+2\n",
+            "diff --git a/blob b/blob\nBinary files a/blob and b/blob differ\n",
+            "diff --git a/old b/new\nrename from old\nrename to new\n",
+        ]
+    );
+    assert_eq!(diffs[3].renamed_from.as_deref(), Some("old"));
+    assert!(diffs[4].lines_added == 200_000 && diffs[4].text.ends_with("+200000\n"));
+}

@@ -26,7 +26,7 @@ fn a_newer_or_damaged_record_is_reported_and_left_alone() {
     let mut flipped = fs::read(&file).unwrap();
     flipped[20] ^= 1;
     for (bytes, message) in
-        [(b"ocmcp-undo 2\n".to_vec(), "Upgrade"), (flipped, "damaged"), (vec![], "damaged")]
+        [(b"ocmcp-undo 2\n".to_vec(), "format 2"), (flipped, "damaged"), (vec![], "damaged")]
     {
         fs::write(&file, &bytes).unwrap();
         assert!(it.store.undo("task").unwrap_err().to_string().contains(message));

@@ -73,6 +73,13 @@ fn dropped_changes_are_not_undone() {
 }
 
 #[test]
+fn an_error_keeps_its_cause_and_its_advice_apart() {
+    let error = Fixture::plain("").store.undo("x").unwrap_err();
+    assert_eq!(error.to_string(), "No changes are recorded for x.");
+    assert!(error.next_step().starts_with("Check the id"));
+}
+
+#[test]
 fn saving_again_replaces_the_record() {
     let it = Fixture::plain("echo 1 > a");
     let snapshot = it.store.snapshot(&it.root).unwrap();

@@ -1,6 +1,6 @@
 use ocmcp_tree::{Applied, Error, Result, Worktree};
 
-use crate::fixture::{Fixture, contents, sh, summary};
+use crate::fixture::{Fixture, contents, sh, summary, this_test_again};
 
 fn apply(worktree: &Worktree, id: &str) -> Result<Applied> {
     worktree.apply(id, &worktree.changes().unwrap())
@@ -165,4 +165,17 @@ fn shallow_and_sha256_repositories_work_too() {
         assert_eq!(sh(worktree.path(), "git status --short; git log --format=%s; echo 2 > a"), "a\n");
         assert!(worktree.changes().unwrap().patch().unwrap().ends_with("-1\n+2\n"));
     }
+}
+
+#[test]
+fn the_users_default_object_format_does_not_reach_the_copy() {
+    let it =
+        Fixture::committed("echo 1 > a; git config -f ../global init.defaultObjectFormat sha256");
+    if std::env::var_os("OCMCP_TREE_TEST_INNER").is_none() {
+        let global = it.outside.join("global");
+        let variables = [("GIT_CONFIG_GLOBAL", &*global), ("OCMCP_TREE_TEST_INNER", &global)];
+        return assert!(this_test_again(&variables).output().unwrap().status.success());
+    }
+    let worktree = it.store.worktree(&it.root).unwrap();
+    assert_eq!(sh(worktree.path(), "git status --short; git log --format=%s"), "first\n");
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha1::{Digest, Sha1};
 
-use super::write_atomically;
+use crate::disk::write_atomically;
 use crate::error::{Error, IoContext, Result, is_absent};
 
 pub(crate) type Checksum = [u8; 20];
@@ -68,4 +68,21 @@ pub(crate) fn checksum(path: &Path) -> Option<Checksum> {
     file.seek(SeekFrom::End(-(checksum.len() as i64))).ok()?;
     file.read_exact(&mut checksum).ok()?;
     Some(checksum)
+}
+
+/// Stores a path as its bytes, since it need not be UTF-8.
+pub(crate) mod path_bytes {
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::platform::os_name;
+
+    pub fn serialize<S: Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().as_encoded_bytes().serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<PathBuf, D::Error> {
+        Ok(os_name(&Vec::deserialize(input)?).into_owned().into())
+    }
 }

@@ -6,9 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::changes::{Delta, Edit};
-use crate::content::{Objects, Version};
+use crate::delta::{Delta, Edit};
 use crate::error::{Error, IoContext, Result};
+use crate::objects::Objects;
 use crate::platform;
 
 /// Carries out a plan from [`super::inspect::Inspector::plan`], then `finish`. If either fails, the tree is put back.
@@ -55,7 +55,11 @@ impl Transaction<'_> {
             || plan.edits.iter().enumerate().filter_map(|(at, edit)| Some((at, edit, edit.after?)));
         for (at, edit, version) in written() {
             let path = edit.path.under(self.root);
-            self.stage(at, &path, &version, &objects.get(&version)?).cannot("write", &path)?;
+            objects.write_out(&version, &self.staged(at))?;
+            platform::copy_owner(
+                path.ancestors().find(|it| it.exists()).unwrap_or(self.root),
+                &self.staged(at),
+            );
         }
         for edit in plan.edits.iter().filter(|edit| edit.after.is_none()) {
             self.move_aside(edit, |path, aside| fs::rename(path, aside))
@@ -81,18 +85,6 @@ impl Transaction<'_> {
 
     fn staged(&self, at: usize) -> PathBuf {
         self.staging.join(at.to_string())
-    }
-
-    fn stage(&self, at: usize, path: &Path, version: &Version, content: &[u8]) -> io::Result<()> {
-        let staged = self.staged(at);
-        if version.is_link() {
-            let target = PathBuf::from(platform::os_name(content).into_owned());
-            platform::symlink(&target, &staged, path.with_file_name(&target).is_dir())?;
-        } else {
-            fs::write(&staged, content)?;
-        }
-        platform::copy_owner(path.ancestors().find(|it| it.exists()).unwrap_or(self.root), &staged);
-        if version.is_link() { Ok(()) } else { platform::set_mode(&staged, version.mode) }
     }
 
     fn place(&mut self, at: usize, edit: &Edit) -> io::Result<()> {

@@ -4,11 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Access, FileLock, LEASE, LOCKS, PATCHES, RECORDS, SNAPSHOTS, Store, WORKTREES};
+use ocmcp_base::lock::{Access, FileLock};
+use ocmcp_base::private;
+
+use crate::disk::{self, LEASE};
 use crate::error::{Error, IoContext, Result};
-use crate::platform::{create_private_folder, remove_tree};
-use crate::snapshot::prune_objects;
-use crate::undo::record;
+use crate::platform::remove_any;
+use crate::scan::prune_objects;
+use crate::snapshot::baseline_home;
+use crate::store::{BASELINES, HOLDERS, LOCKS, PATCHES, RECORDS, SNAPSHOTS, Store, WORKTREES};
+use crate::write::record;
 
 const TRASH: &str = "trash-v1";
 
@@ -17,6 +22,7 @@ const TRASH: &str = "trash-v1";
 pub struct Collected {
     pub records: usize,
     pub patches: usize,
+    pub baselines: usize,
     pub worktrees: usize,
     /// Trees whose whole cache went.
     pub trees: usize,
@@ -38,22 +44,35 @@ impl Store {
                 .is_ok_and(|at| at.elapsed().unwrap_or_default() >= max_age)
         };
 
-        let gate = FileLock::wait(&self.gate(), Access::Exclusive)?;
+        let gate = disk::lock(&self.gate(), Access::Exclusive)?;
         done.records = self.discard(RECORDS, problems, |folder| {
             Ok(is_old(folder) && record::load(folder).map(|_| true)?)
         });
         done.patches = self.discard(PATCHES, problems, |file| Ok(is_old(file)));
-        done.worktrees = self.discard(WORKTREES, problems, |folder| is_free(&folder.join(LEASE)));
+        done.baselines = self.discard(BASELINES, problems, |folder| {
+            Ok(is_old(folder) && baseline_home(folder).map(|_| true)?)
+        });
+        let needed = self.needed_by_baselines();
+        let is_unused = |folder: &Path| {
+            Ok(!needed.iter().any(|it| it == folder) && is_free(&folder.join(LEASE))?)
+        };
+        done.worktrees = self.discard(WORKTREES, problems, is_unused);
         done.trees = self.discard(SNAPSHOTS, problems, |folder| {
-            Ok(is_free(&folder.join(LEASE))? && is_old(&folder.join(LEASE)))
+            Ok(is_unused(folder)? && is_old(&folder.join(LEASE)))
         });
         self.discard(LOCKS, problems, is_free);
+        self.discard(HOLDERS, problems, |file| {
+            Ok(!FileLock::is_held(&self.area(LOCKS).join(file.file_name().unwrap_or_default())))
+        });
         drop(gate);
 
         for folder in self.list(SNAPSHOTS) {
             let lease = self
                 .pause_collection()
-                .and_then(|_gate| FileLock::attempt(&folder.join(LEASE), Access::Exclusive));
+                .and_then(|_gate| disk::try_lock(&folder.join(LEASE), Access::Exclusive));
+            // Asked with the lease in hand, since a task may have kept a baseline and died just now.
+            let lease =
+                lease.map(|lease| lease.filter(|_| !self.needed_by_baselines().contains(&folder)));
             match lease.and_then(|lease| lease.map_or(Ok(0), |_held| prune_objects(&folder))) {
                 Ok(count) => done.contents += count,
                 Err(error) => problems.push(error),
@@ -61,6 +80,13 @@ impl Store {
         }
         self.empty_trash(problems);
         Ok(done)
+    }
+
+    fn needed_by_baselines(&self) -> Vec<PathBuf> {
+        self.list(BASELINES)
+            .iter()
+            .filter_map(|folder| baseline_home(folder).ok().flatten())
+            .collect()
     }
 
     /// Only moves things aside, since new tasks wait at the gate meanwhile.
@@ -75,10 +101,8 @@ impl Store {
             if !path.is_dir() {
                 return fs::remove_file(path);
             }
-            create_private_folder(&trash)?;
-            let unique =
-                format!("{}-{}", crate::platform::now(), crate::content::Id::of_path(path));
-            fs::rename(path, trash.join(unique))
+            private::create_folder(&trash)?;
+            fs::rename(path, trash.join(ocmcp_base::stamps::random()))
         };
         let mut count = 0;
         for path in self.list(area) {
@@ -98,16 +122,15 @@ impl Store {
         problems.extend(
             self.list(TRASH)
                 .iter()
-                .filter_map(|path| remove_tree(path).cannot("remove", path).err()),
+                .filter_map(|path| remove_any(path).cannot("remove", path).err()),
         );
     }
 
     fn list(&self, area: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.area(area)).into_iter().flatten().flatten();
-        entries.filter(|entry| entry.file_name() != ".DS_Store").map(|entry| entry.path()).collect()
+        disk::list(&self.area(area))
     }
 }
 
 fn is_free(lock: &Path) -> Result<bool> {
-    Ok(FileLock::attempt(lock, Access::Exclusive)?.is_some())
+    Ok(disk::try_lock(lock, Access::Exclusive)?.is_some())
 }

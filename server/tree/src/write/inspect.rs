@@ -4,13 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, FileType};
 use std::path::Path;
 
-use crate::changes::Delta;
 use crate::content::Version;
+use crate::delta::Delta;
 use crate::error::{Error, IoContext, Result};
 use crate::guard::resolve_folder;
 use crate::platform::Stamp;
 use crate::rel_path::RelPath;
-use crate::state::Limits;
 
 const NEW_FOLDER_MODE: u32 = 0o040755;
 
@@ -18,31 +17,36 @@ const NEW_FOLDER_MODE: u32 = 0o040755;
 /// filesystem does not.
 pub(crate) struct Inspector<'a> {
     root: &'a Path,
-    limits: Limits,
     listings: HashMap<RelPath, HashMap<Vec<u8>, FileType>>,
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(root: &'a Path, limits: Limits) -> Result<Self> {
+    pub fn new(root: &'a Path) -> Result<Self> {
         if resolve_folder(root)? != root {
             return Err(Error::ProtectedFolder {
                 path: root.to_owned(),
                 reason: "now a link to another folder",
             });
         }
-        Ok(Self { root, limits, listings: HashMap::new() })
+        Ok(Self { root, listings: HashMap::new() })
     }
 
-    /// The file or link at `path`, with its content if that can be kept.
-    pub fn file(&mut self, path: &RelPath) -> Result<Option<(Version, Option<Vec<u8>>)>> {
+    /// The stamp of the file or link at `path`.
+    pub fn file(&mut self, path: &RelPath) -> Result<Option<Stamp>> {
         if !self.kind(path)?.is_some_and(|kind| kind.is_file() || kind.is_symlink()) {
             return Ok(None);
         }
         let file = path.under(self.root);
-        Stamp::at(&file)
-            .and_then(|stamp| Version::read(&file, &stamp, self.limits.file_bytes))
-            .map(Some)
-            .cannot("read", &file)
+        Stamp::at(&file).map(Some).cannot("read", &file)
+    }
+
+    /// Whether `path` has this version; for `None`, whether no file or link is there.
+    pub fn has(&mut self, path: &RelPath, version: Option<Version>) -> Result<bool> {
+        let file = path.under(self.root);
+        match (self.file(path)?, version) {
+            (Some(stamp), Some(version)) => version.is_at(&file, &stamp).cannot("read", &file),
+            (stamp, version) => Ok(stamp.is_none() && version.is_none()),
+        }
     }
 
     /// Narrows `wanted` to what is left to do, or returns the paths that are not as it expects them.
@@ -50,10 +54,10 @@ impl<'a> Inspector<'a> {
         let mut plan = Delta::default();
         let mut conflicts = Vec::new();
         for edit in wanted.edits {
-            match self.file(&edit.path)?.map(|(version, _)| version) {
-                current if current == edit.after => {}
-                current if current == edit.before => plan.edits.push(edit),
-                _ => conflicts.push(edit.path.to_string()),
+            if self.has(&edit.path, edit.before)? {
+                plan.edits.push(edit);
+            } else if !self.has(&edit.path, edit.after)? {
+                conflicts.push(edit.path.to_string());
             }
         }
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::changes::Delta;
+use crate::delta::Delta;
 use crate::error::Result;
+use crate::format::Format;
 use crate::platform::os_name;
-use crate::state::format::Format;
 
 const FORMAT: Format = Format { kind: "ocmcp-undo", version: 1 };
 const FILE: &str = "record";

@@ -1,19 +1,19 @@
 //! Reverts what one task changed.
 
-pub(crate) mod inspect;
-pub(crate) mod record;
-pub(crate) mod transaction;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use inspect::Inspector;
-use record::Record;
+use ocmcp_base::lock::Access;
 
-use crate::changes::{Changes, Delta};
-use crate::content::{Id, Objects};
+use super::inspect::Inspector;
+use super::record::{self, Record};
+use super::transaction;
+use crate::changes::Changes;
+use crate::delta::Delta;
+use crate::disk::{self, LEASE, write_atomically};
 use crate::error::{Error, IoContext, Result};
-use crate::state::{Access, FileLock, LEASE, RECORDS, Store, write_atomically};
+use crate::objects::Objects;
+use crate::store::{RECORDS, Store};
 
 const REPLACED: &str = "replaced";
 
@@ -32,8 +32,8 @@ pub struct Undone {
 impl Store {
     /// Keeps what is needed to undo `changes`, under any `id`. Replaces an earlier record of that id.
     pub fn save_undo(&self, id: &str, changes: &Changes) -> Result<()> {
-        let record = Record::new(changes.snapshot.root(), changes.delta());
-        self.save_record(id, &record, changes.snapshot.objects())
+        let record = Record::new(changes.project.top(), changes.delta());
+        self.save_record(id, &record, &changes.objects)
     }
 
     /// The tree that `id` changed, to lock before [`Store::undo`].
@@ -47,14 +47,14 @@ impl Store {
         let folder = self.record_folder(id);
         // Reading first keeps a mistyped id from leaving a folder behind.
         self.record(id)?;
-        let _only_one = FileLock::wait(&folder.join(LEASE), Access::Exclusive)?;
+        let _only_one = disk::lock(&folder.join(LEASE), Access::Exclusive)?;
         let record = self.record(id)?;
         if record.undone {
             return Err(Error::AlreadyUndone { id: id.into() });
         }
 
         let (root, objects) = (record.root(), Objects::inside(&folder));
-        let plan = Inspector::new(&root, self.limits)?.plan(record.delta.reversed())?;
+        let plan = Inspector::new(&root)?.plan(record.delta.reversed())?;
         let plan = plan.map_err(|files| Error::EditedSince { files })?;
         let copies = keep_copies(&root, &plan, folder.join(REPLACED))?;
         transaction::commit(&root, &plan, &objects, || {
@@ -80,7 +80,7 @@ impl Store {
     pub(crate) fn save_record(&self, id: &str, record: &Record, source: &Objects) -> Result<()> {
         let _gate = self.pause_collection()?;
         let folder = self.record_folder(id);
-        let _only_one = FileLock::wait(&folder.join(LEASE), Access::Exclusive)?;
+        let _only_one = disk::lock(&folder.join(LEASE), Access::Exclusive)?;
         // One that is newer or damaged is not ours to replace.
         record::load(&folder)?;
         let objects = Objects::inside(&folder);
@@ -91,13 +91,13 @@ impl Store {
             .filter_map(|edit| edit.before)
             .filter(|version| source.has(version))
         {
-            objects.put(&version, &source.get(&version)?)?;
+            objects.adopt(source, &version)?;
         }
         record::save(&folder, record)
     }
 
     pub(crate) fn record_folder(&self, id: &str) -> PathBuf {
-        self.area(RECORDS).join(Id::of(id.as_bytes()).to_string())
+        self.folder_of(RECORDS, id)
     }
 
     fn record(&self, id: &str) -> Result<Record> {

@@ -1,0 +1,165 @@
+//! All that one task changed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Write;
+
+use super::change::{Change, FileDiff};
+use super::describe::describe;
+use super::{patch, stat};
+use crate::delta::{Delta, Edit};
+use crate::error::Result;
+use crate::git::GitEvent;
+use crate::guard::Scope;
+use crate::objects::Objects;
+use crate::project::Project;
+use crate::rel_path::RelPath;
+
+#[derive(Clone)]
+pub struct Changes {
+    /// What happened to the repositories themselves.
+    pub git: Vec<GitEvent>,
+    /// Ignored folders that appeared. Their content is not watched, undone or applied.
+    pub ignored_folders_created: Vec<String>,
+    /// Ignored folders that disappeared. Undo cannot bring them back.
+    pub ignored_folders_removed: Vec<String>,
+    /// Folders and repositories that could not be read, so that changes in them are unknown.
+    pub unreadable: Vec<String>,
+    pub(crate) files: Vec<Change>,
+    pub(crate) created_folders: BTreeMap<RelPath, u32>,
+    pub(crate) removed_folders: BTreeMap<RelPath, u32>,
+    pub(crate) project: Project,
+    pub(crate) objects: Objects,
+}
+
+impl Changes {
+    /// `objects` holds the content on both sides of `delta`, as far as it was kept.
+    pub(crate) fn describe(
+        project: Project,
+        delta: Delta,
+        objects: Objects,
+        is_ignored: impl Fn(&RelPath) -> bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            git: Vec::new(),
+            ignored_folders_created: Vec::new(),
+            ignored_folders_removed: Vec::new(),
+            unreadable: Vec::new(),
+            files: describe(&project, delta.edits, &objects, is_ignored)?,
+            created_folders: delta.created_folders,
+            removed_folders: delta.removed_folders,
+            project,
+            objects,
+        })
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// Sorted by path.
+    pub fn files(&self) -> &[Change] {
+        &self.files
+    }
+
+    /// Whether no file changed.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// Every path that was touched, sorted, with both names of a renamed file.
+    pub fn paths(&self) -> Vec<String> {
+        self.paths_where(|_| true)
+    }
+
+    /// The touched paths that `scope` does not allow. A worktree's changes can be checked against the project's scope.
+    pub fn outside(&self, scope: &Scope) -> Vec<String> {
+        self.paths_where(|path| !scope.contains(path.under("".as_ref())))
+    }
+
+    fn paths_where(&self, wanted: impl Fn(&RelPath) -> bool) -> Vec<String> {
+        self.project.show_all(self.files.iter().flat_map(Change::paths).filter(|path| wanted(path)))
+    }
+
+    /// Forgets the other changes, so that they are not reported, undone or applied.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Change) -> bool) {
+        for dropped in self.files.extract_if(.., |change| !keep(change)) {
+            for folder in dropped.paths().flat_map(RelPath::folders) {
+                self.created_folders.remove(&folder);
+                self.removed_folders.remove(&folder);
+            }
+        }
+    }
+
+    /// A summary in the style of `git diff --stat`; empty when no file changed.
+    pub fn diff_stat(&self) -> String {
+        stat::diff_stat(&self.files, &self.project.folder())
+    }
+
+    /// A unified diff in git's format, for reading. Ignored files, which often hold secrets, are left out, and
+    /// binary ones are only named.
+    pub fn patch(&self) -> Result<String> {
+        self.files.iter().filter(|change| !change.ignored).map(|change| self.text(change)).collect()
+    }
+
+    /// The same diff file by file, in which ignored files are named too. Nothing is cut.
+    pub fn diffs(&self) -> Result<Vec<FileDiff>> {
+        let diff = |change: &Change| {
+            Ok(FileDiff {
+                path: change.path.clone(),
+                renamed_from: change.renamed_from.clone(),
+                lines_added: change.lines_added,
+                lines_removed: change.lines_removed,
+                text: self.text(change)?,
+            })
+        };
+        self.files.iter().map(diff).collect()
+    }
+
+    fn text(&self, change: &Change) -> Result<String> {
+        let mut text = Vec::new();
+        patch::write(
+            &mut text,
+            change,
+            &self.objects,
+            patch::Purpose::Reading(&self.project.folder()),
+        )?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
+    /// Writes a patch with every byte in it, for `git apply` in the top.
+    pub(crate) fn write_full_patch(&self, out: &mut impl Write) -> Result<()> {
+        self.files.iter().try_for_each(|change| {
+            patch::write(out, change, &self.objects, patch::Purpose::Applying)
+        })
+    }
+
+    pub(crate) fn delta(&self) -> Delta {
+        let mut edits = BTreeMap::new();
+        for change in &self.files {
+            let blank = |path: &RelPath| Edit { path: path.clone(), before: None, after: None };
+            if let Some(old) = &change.old {
+                edits.entry(&old.path).or_insert_with(|| blank(&old.path)).before =
+                    Some(old.version);
+            }
+            if let Some(new) = &change.new {
+                edits.entry(&new.path).or_insert_with(|| blank(&new.path)).after =
+                    Some(new.version);
+            }
+        }
+        Delta {
+            edits: edits.into_values().collect(),
+            created_folders: self.created_folders.clone(),
+            removed_folders: self.removed_folders.clone(),
+        }
+    }
+}
+
+impl fmt::Debug for Changes {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Changes")
+            .field("paths", &self.paths())
+            .field("git", &self.git)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,17 @@
+//! How large a tree may be.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// A tree with more files and folders, not counting what is in ignored folders, is refused.
+    pub files: usize,
+    /// A larger file that a task finds in the tree is watched by its size and times alone, and no copy of it is kept.
+    pub file_bytes: u64,
+    /// A snapshot or a copy of the project that would copy more is refused.
+    pub copied_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { files: 500_000, file_bytes: 64 << 20, copied_bytes: 4 << 30 }
+    }
+}
