@@ -34,22 +34,16 @@ tokens:
   v1: &tokens { input: .input, output: .output, reasoning: .reasoning }
   v2: *tokens
 
-# 1.x files a compaction, and the prompts that it writes itself, under `user` and `assistant`.
 message:
   v1:
     id: .info.id
-    role:
-      $if: { $any: [{ $eq: [.info.summary, true] }, { $each: .parts, $where: { $eq: [.type, compaction] }, $to: .id }] }
-      $then: compaction
-      $else:
-        $if: { $all: [.parts, { $not: { $each: .parts, $where: { $not: .synthetic }, $to: .id } }] }
-        $then: synthetic
-        $else: .info.role
+    role: { $role_v1: . }
     parentId: .info.parentID
     agent: .info.agent
     model: { $if: .info.modelID, $then: { $join: [[.info.providerID, .info.modelID], /] } }
     created: .info.time.created
     completed: .info.time.completed
+    compacting: { $if: { $all: [{ $eq: [.info.summary, true] }, { $not: .info.time.completed }] }, $then: true }
     finish: .info.finish
     outcome: null
     error: { $shape: failure, $of: .info.error }
@@ -69,6 +63,7 @@ message:
     model: { $if: .model, $then: { $join: [[.model.providerID, .model.id], /] } }
     created: .time.created
     completed: .time.completed
+    compacting: { $if: { $all: [{ $eq: [.type, compaction] }, { $eq: [.status, running] }] }, $then: true }
     finish: .finish
     outcome: .outcome
     error: { $shape: failure, $of: .error }
@@ -88,7 +83,15 @@ tool_use:
   v1:
     name: { $if: { $eq: [.tool, invalid] }, $then: .state.input.tool, $else: .tool }
     status: { $if: { $eq: [.tool, invalid] }, $then: error, $else: .state.status }
-    target: { $first: [.state.input.filePath, .state.input.command, .state.input.pattern, .state.input.url] }
+    openId: { $if: { $contains: [[pending, running], .state.status] }, $then: .id }
+    target:
+      $first:
+        - .state.input.filePath
+        - .state.input.command
+        - .state.input.pattern
+        - .state.input.url
+        - { $if: .state.input.patchText, $then: { $join: [{ $files_of_call: [.tool, .state.input] }, ", "] } }
+    files: { $files_of_call: [.tool, .state.input] }
     error: { $if: { $eq: [.tool, invalid] }, $then: .state.input.error, $else: .state.error }
     background: { $if: .state.metadata.background, $then: true }
     refused:
@@ -97,11 +100,21 @@ tool_use:
           - $contains: [.state.error, The user rejected permission]
           - $contains: [.state.error, The user dismissed this question]
           - $contains: [.state.error, The user has specified a rule]
+          - $is_our_refusal: .state.error
+          - $is_our_refusal: .state.metadata.answers.0.0
       $then: true
   v2:
     name: .name
     status: .state.status
-    target: { $first: [.state.input.path, .state.input.command, .state.input.pattern, .state.input.url] }
+    openId: { $if: { $contains: [[streaming, running], .state.status] }, $then: .id }
+    target:
+      $first:
+        - .state.input.path
+        - .state.input.command
+        - .state.input.pattern
+        - .state.input.url
+        - { $if: .state.input.patchText, $then: { $join: [{ $files_of_call: [.name, .state.input] }, ", "] } }
+    files: { $files_of_call: [.name, .state.input] }
     error: .state.error.message
     background: { $if: { $all: [{ $eq: [.state.status, completed] }, { $eq: [.state.metadata.status, running] }] }, $then: true }
     refused:
@@ -112,11 +125,22 @@ tool_use:
           - $contains: [.state.error.message, The user declined]
           - $contains: [.state.error.message, The user dismissed]
           - $contains: [.state.error.message, Subagent cancelled]
+          - $is_our_refusal: .state.error.message
       $then: true
 
 failure:
-  v1: { type: .name, message: { $redact: { $first: [.data.message, .name] } }, status: .data.statusCode }
-  v2: { type: .type, message: { $redact: .message }, status: .status }
+  v1:
+    type: .name
+    message: { $redact: { $first: [.data.message, .name] } }
+    status: .data.statusCode
+    details: { $redact: { $error_details: .data.responseBody } }
+    retryAfter: { $if: .data.responseHeaders.retry-after, $then: { $join: [[.data.responseHeaders.retry-after, s], ""] } }
+  v2:
+    type: .type
+    message: { $redact: .message }
+    status: .status
+    details: { $redact: { $error_details: .response.body } }
+    retryAfter: { $if: .retryAfterMs, $then: { $join: [[.retryAfterMs, ms], ""] } }
 
 rule:
   v1: { permission: .permission, pattern: .pattern, action: .action }

@@ -77,6 +77,15 @@ turn.inbox:
     call: GET /api/session/{sessionId}/inbox
     result: { $each: .data, $to: .id }
 
+# The same without what the host has put there itself.
+turn.waiting_prompts:
+  params: { sessionId: string }
+  v1:
+    no_route: { unavailable: OpenCode 1.x has no inbox. }
+  v2:
+    call: GET /api/session/{sessionId}/inbox
+    result: { $each: .data, $where: { $eq: [.type, user] }, $to: .id }
+
 turn.withdraw:
   params: { sessionId: string, messageId: string }
   v1:

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cache;
+mod commands;
 mod config;
 mod conformance;
 mod dashboard;
@@ -12,9 +13,11 @@ mod hosts;
 mod inputs;
 mod install;
 mod jobs;
+mod liveness;
 mod memory;
 mod profiles;
 mod protocol;
+mod refusals;
 mod remote;
 mod results;
 mod secrets;

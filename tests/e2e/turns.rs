@@ -38,6 +38,27 @@ on_both_hosts! {
         assert_eq!(job["result"]["toolCalls"], 14);
     }
 
+    fn a_compaction_in_mid_turn_counts_in_tokens_and_cost(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let script = Script::new([Step::write("a.txt", "x").with_input_tokens(199_000), Step::say("Done.")]);
+
+        let job = assert_completed(&run(&mcp, &script, &project), "Done.");
+
+        assert_contains(&script.last_request().body["messages"], "## Objective");
+        let (input, output) = (199_000 + 2 * INPUT_TOKENS, 3 * OUTPUT_TOKENS);
+        assert_eq!((&job["result"]["tokens"]["input"], &job["result"]["tokens"]["output"]), (&json!(input), &json!(output)));
+        assert_eq!(job["result"]["cost"], (input + 2 * output) as f64 / 1e6);
+    }
+
+    fn a_turn_goes_on_after_its_context_has_overflowed(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let script = Script::new([Step::write("a.txt", "x"), Step::refusal(Refused::ContextOverflow), Step::say("Done.")]);
+
+        let job = assert_completed(&run(&mcp, &script, &project), "Done.");
+
+        assert_eq!(job["result"]["tokens"]["input"], 3 * INPUT_TOKENS);
+    }
+
     fn a_provider_error_is_a_failure_that_keeps_the_text_and_never_an_earlier_answer(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         let first = run(&mcp, &Script::saying("Earlier."), &project).ok();

@@ -38,8 +38,8 @@ pub use mcp::{
     STATELESS_VERSION, ToolResult,
 };
 pub use model::{
-    API_KEY, DEFAULT_REPLY, INPUT_TOKENS, Message, ModelRequest, OUTPUT_TOKENS, Question, Script,
-    Step, TITLE,
+    API_KEY, DEFAULT_REPLY, INPUT_TOKENS, Message, ModelRequest, OUTPUT_TOKENS, Question, Refused,
+    Script, Step, TITLE,
 };
 pub use process::{Output, is_running};
 pub use project::Project;

@@ -1,12 +1,13 @@
 //! The events of both dialects that matter to a turn, in one form.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Dialect,
     failures::{Failure, Retry},
     input::Input,
+    records::ToolUse,
     shaping::{object, text},
 };
 use crate::shapes;
@@ -23,9 +24,17 @@ pub struct HostEvent {
 #[derive(Debug, Clone)]
 pub(super) enum Event {
     Busy,
+    /// 2.x has taken a prompt, which has this id.
+    Prompted(String),
     /// The session may have stopped. Only its stored messages can tell.
-    Idle(Option<Failure>),
-    Retrying(Retry),
+    Idle {
+        session: String,
+        failure: Option<Failure>,
+    },
+    Retrying {
+        session: String,
+        retry: Retry,
+    },
     Asked(Input),
     Answered(String),
     TextStarted {
@@ -35,7 +44,19 @@ pub(super) enum Event {
         part: String,
         delta: String,
     },
-    ToolStarted(String),
+    /// A tool call has begun, or more is known of it. Its name is empty if the event has none.
+    CallOpen {
+        session: String,
+        call: ToolUse,
+    },
+    CallEnded {
+        session: String,
+        id: String,
+    },
+    Compacting {
+        session: String,
+        has_ended: bool,
+    },
     /// Any other sign of work.
     Working,
     /// Events were missed, or are being missed.
@@ -80,14 +101,20 @@ impl HostEvent {
 }
 
 fn v1(kind: &str, data: &Value) -> Option<Event> {
-    let (status, part) = (&data["status"], &data["part"]);
+    let (status, part, session) = (&data["status"], &data["part"], text(&data["sessionID"]));
     Some(match kind {
         "session.status" if status["type"] == "busy" => Event::Busy,
-        "session.status" if status["type"] == "retry" => {
-            retry(status["attempt"].as_u64()?, status, &status["next"])?
+        "session.status" if status["type"] == "retry" => Event::Retrying {
+            session,
+            retry: retry(status["attempt"].as_u64()?, status, &status["next"])?,
+        },
+        "session.idle" => Event::Idle { session, failure: None },
+        "session.error" => {
+            Event::Idle { session, failure: read(shapes::failure_v1(&data["error"])) }
         }
-        "session.idle" => Event::Idle(None),
-        "session.error" => Event::Idle(read(shapes::failure_v1(&data["error"]))),
+        "message.updated" if data["info"]["summary"] == true => {
+            Event::Compacting { session, has_ended: !data["info"]["time"]["completed"].is_null() }
+        }
         "permission.asked" => Event::Asked(read(shapes::permission_v1(data))?),
         "question.asked" => Event::Asked(read(shapes::question_v1(data))?),
         "permission.replied" | "question.replied" | "question.rejected" => {
@@ -98,7 +125,12 @@ fn v1(kind: &str, data: &Value) -> Option<Event> {
         "message.part.updated" if part["type"] == "text" && part["time"]["end"].is_null() => {
             Event::TextStarted { part: text(&part["id"]) }
         }
-        "message.part.updated" if part["type"] == "tool" => Event::ToolStarted(text(&part["tool"])),
+        "message.part.updated" if part["type"] == "tool" => {
+            match read::<ToolUse>(shapes::tool_use_v1(part))? {
+                call if call.open_id.is_some() => Event::CallOpen { session, call },
+                _ => Event::CallEnded { session, id: text(&part["id"]) },
+            }
+        }
         "message.part.updated" => Event::Working,
         "message.part.delta" => {
             Event::Text { part: text(&data["partID"]), delta: text(&data["delta"]) }
@@ -108,15 +140,21 @@ fn v1(kind: &str, data: &Value) -> Option<Event> {
 }
 
 fn v2(kind: &str, data: &Value) -> Option<Event> {
-    let part = || text(&data["assistantMessageID"]);
+    let (part, session) = (|| text(&data["assistantMessageID"]), text(&data["sessionID"]));
     Some(match kind {
+        "session.inbox.enqueued" if data["item"]["type"] == "user" => {
+            Event::Prompted(text(&data["inboxID"]))
+        }
         "session.execution.started" => Event::Busy,
         "session.execution.succeeded"
         | "session.execution.interrupted"
-        | "session.execution.failed" => Event::Idle(read(shapes::failure_v2(&data["error"]))),
+        | "session.execution.failed" => {
+            Event::Idle { session, failure: read(shapes::failure_v2(&data["error"])) }
+        }
         // 2.x numbers the attempt to come.
         "session.retry.scheduled" => {
-            retry(data["attempt"].as_u64()?.saturating_sub(1), &data["error"], &data["at"])?
+            let attempt = data["attempt"].as_u64()?.saturating_sub(1);
+            Event::Retrying { session, retry: retry(attempt, &data["error"], &data["at"])? }
         }
         "permission.asked" => Event::Asked(read(shapes::permission_v2(data))?),
         "form.created" => Event::Asked(read(shapes::question_v2(&data["form"]))?),
@@ -124,7 +162,20 @@ fn v2(kind: &str, data: &Value) -> Option<Event> {
         "form.replied" | "form.cancelled" => Event::Answered(text(&data["id"])),
         "session.text.started" => Event::TextStarted { part: part() },
         "session.text.delta" => Event::Text { part: part(), delta: text(&data["delta"]) },
-        "session.tool.input.started" => Event::ToolStarted(text(&data["name"])),
+        "session.tool.input.started" | "session.tool.called" => {
+            // Only the first has the name. With a patch tool's name, the second's patch is read too.
+            let state = json!({ "status": "running", "input": data["input"] });
+            let call = json!({ "id": data["id"], "name": "patch", "state": state });
+            let call = ToolUse { name: text(&data["name"]), ..read(shapes::tool_use_v2(&call))? };
+            Event::CallOpen { session, call }
+        }
+        "session.tool.success" | "session.tool.failed" => {
+            Event::CallEnded { session, id: text(&data["id"]) }
+        }
+        "session.compaction.started" => Event::Compacting { session, has_ended: false },
+        "session.compaction.ended" | "session.compaction.failed" => {
+            Event::Compacting { session, has_ended: true }
+        }
         _ if ["session.tool.", "session.reasoning.", "session.compaction."]
             .iter()
             .any(|start| kind.starts_with(start)) =>
@@ -135,7 +186,7 @@ fn v2(kind: &str, data: &Value) -> Option<Event> {
     })
 }
 
-fn retry(attempt: u64, cause: &Value, at: &Value) -> Option<Event> {
+fn retry(attempt: u64, cause: &Value, at: &Value) -> Option<Retry> {
     let at = at.as_f64()? as i64;
     let fields = vec![
         ("attempt", attempt.into()),
@@ -143,7 +194,7 @@ fn retry(attempt: u64, cause: &Value, at: &Value) -> Option<Event> {
         ("at", at.into()),
         ("status", cause["status"].clone()),
     ];
-    read(object(fields)).map(Event::Retrying)
+    read(object(fields))
 }
 
 fn read<T: DeserializeOwned>(value: Value) -> Option<T> {

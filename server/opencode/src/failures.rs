@@ -1,14 +1,19 @@
 //! What a provider's refusal means, from what either dialect tells of it.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
+pub use crate::limits::Cause;
 use crate::{
     error::{Code, Error},
+    limits::{Refusal, duration},
     stamps,
 };
 
-/// A provider that asks for a longer pause has nothing left for us.
-const LONGEST_PAUSE_MS: i64 = 10_000;
+/// Providers count most passing limits by the minute.
+const USUAL_PAUSE: Duration = Duration::from_secs(60);
+const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// The host will ask the provider again.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -18,43 +23,41 @@ pub struct Retry {
     pub message: String,
     /// In epoch milliseconds.
     pub at: i64,
+    /// 1.x gives none: of a retry it tells only the provider's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
 }
 
 impl Retry {
-    /// The failure, once more than `tries` would be in vain. The host itself goes on for up to an hour.
-    pub fn failure_after(&self, tries: usize) -> Option<Error> {
-        let words = self.message.to_lowercase().replace(['-', '_'], " ");
-        let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
-        // Later pauses grow by themselves.
-        let is_long = self.at - stamps::now() > LONGEST_PAUSE_MS && self.attempt <= 2;
-        let is_limited = match self.status {
-            Some(status) => matches!(status, 402 | 429),
-            // 1.x passes on only the provider's words.
-            None => {
-                says(&["rate limit", "too many requests", "429"])
-                    || is_long
-                        && !says(&["unavailable", "overloaded", "server error", "502", "503"])
-            }
-        };
-        let code = if is_limited || is_about_quota(&words) {
-            Code::QuotaExceeded
-        } else {
-            Code::ProviderError
-        };
-        let has_given_out = is_long || is_about_quota(&words) || self.attempt as usize >= tries;
-        has_given_out.then(|| code.error(format!("The provider refused: {}", self.message)))
+    /// The pause that is left counts too, so ask as soon as the retry is known.
+    pub fn cause(&self) -> Cause {
+        self.refusal().cause().unwrap_or(Cause::Outage)
+    }
+
+    /// The error for a turn that does not wait for the retry.
+    pub fn to_error(&self) -> Error {
+        code_of(&self.refusal())
+            .error(format!("The provider refused: {}", without_stack(&self.message)))
+    }
+
+    fn refusal(&self) -> Refusal {
+        let pause = u64::try_from(self.at.saturating_sub(stamps::now())).ok();
+        Refusal::new(self.status, &self.message, pause.map(Duration::from_millis))
     }
 }
 
+/// Why the host gave up on a turn.
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Failure {
     #[serde(rename = "type")]
     pub kind: String,
     pub message: String,
     pub status: Option<u16>,
+    /// The codes in the provider's answer.
+    pub details: String,
+    /// The provider's `Retry-After` header, with a unit.
+    pub retry_after: String,
 }
 
 impl Failure {
@@ -68,23 +71,37 @@ impl Failure {
             _ if message.contains("Agent not found") => Code::AgentNotFound,
             _ if message.contains("Model not found") => Code::ModelUnavailable,
             ("provider.no-route", _) | (_, Some(404 | 410)) => Code::ModelUnavailable,
-            ("provider.rate-limit" | "provider.quota", _) | (_, Some(402 | 429)) => {
-                Code::QuotaExceeded
-            }
-            _ if is_about_quota(message) => Code::QuotaExceeded,
-            ("ProviderAuthError" | "provider.auth", _) | (_, Some(401 | 403)) => Code::ProviderAuth,
-            _ => Code::ProviderError,
+            _ => code_of(&self.refusal()),
         };
         code.error(format!("The turn failed: {message}"))
     }
+
+    /// How long to wait before asking again, if this is a limit that soon passes.
+    pub(crate) fn time_to_pass(&self) -> Option<Duration> {
+        let refusal = self.refusal();
+        (refusal.cause() == Some(Cause::RateLimit))
+            .then(|| refusal.pause.unwrap_or(USUAL_PAUSE).max(SHORTEST_PAUSE))
+    }
+
+    fn refusal(&self) -> Refusal {
+        // An error in the middle of a stream has no status, so the host's name for it stands in.
+        let (status, hint) = match self.kind.as_str() {
+            "ProviderAuthError" | "provider.auth" => (Some(401), ""),
+            "provider.rate-limit" => (Some(429), ""),
+            "provider.quota" => (Some(429), "quota"),
+            _ => (None, ""),
+        };
+        let words = format!("{} {} {hint}", without_stack(&self.message), self.details);
+        Refusal::new(self.status.or(status), &words, duration(&self.retry_after))
+    }
 }
 
-/// Providers agree on no status for a spent allowance, and 1.x passes on only their words.
-fn is_about_quota(message: &str) -> bool {
-    let message = message.to_lowercase();
-    ["quota", "usage limit", "usage exceeded", "insufficient", "credit", "billing"]
-        .iter()
-        .any(|words| message.contains(words))
+fn code_of(refusal: &Refusal) -> Code {
+    match refusal.cause() {
+        Some(Cause::RateLimit | Cause::SpentQuota) => Code::QuotaExceeded,
+        Some(Cause::Outage) => Code::ProviderError,
+        None => Code::ProviderAuth,
+    }
 }
 
 pub fn without_stack(message: &str) -> &str {

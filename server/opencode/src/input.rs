@@ -1,13 +1,18 @@
 //! Permission requests and questions, and the answers to them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Dialect, Site, shaping::text};
+use super::{Dialect, Site, message_parts::OUR_REFUSAL, shaping::text};
 use crate::{
-    error::{Code, Error, Result},
+    error::{Code, Error, Result, excerpt},
     routes,
 };
+
+const NOBODY_THERE: &str =
+    "Nobody is here to answer or approve this. Go on without it, or say what you need.";
 
 /// Something that a session waits for.
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -17,6 +22,28 @@ pub struct Input {
     pub session_id: String,
     #[serde(flatten)]
     pub request: Request,
+}
+
+/// One line that says what is asked.
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let asked = match &self.request {
+            Request::Permission { permission, patterns, .. } if patterns.is_empty() => {
+                format!("Allow `{permission}`?")
+            }
+            Request::Permission { permission, patterns, .. } => {
+                format!("Allow `{permission}` for {}?", patterns.join(", "))
+            }
+            Request::Question { questions } => {
+                let texts: Vec<&str> = questions.iter().map(|asked| &*asked.question).collect();
+                texts.join(" ")
+            }
+        };
+        let words = asked.split(|letter: char| letter.is_whitespace() || letter.is_control());
+        let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let start = excerpt(&line);
+        write!(f, "{start}{}", if start.len() < line.len() { "…" } else { "" })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
@@ -84,6 +111,12 @@ impl Response {
             message: message.map(Into::into),
             ..Self::default()
         }
+    }
+
+    /// The answer when nobody is there. It lets the turn go on, and decides nothing in the user's
+    /// name: 2.x would store any choice in its form about web search, also a no, for good.
+    pub fn unattended(input: &Input) -> Self {
+        Self::rejection(input, Some(NOBODY_THERE))
     }
 
     fn rejects(&self) -> bool {
@@ -214,6 +247,14 @@ impl Site {
                 })
                 .await
             }
+            // On 1.x a dismissal ends the turn, so the model can read the message only as an answer.
+            Request::Question { questions }
+                if message.is_some() && self.dialect() == Dialect::V1 =>
+            {
+                let answer = format!("{OUR_REFUSAL} the question: {}", message.unwrap_or_default());
+                let (answers, values) = (json!(vec![[answer]; questions.len()]), json!({}));
+                self.call(routes::QuestionReply { session_id, request_id, answers, values }).await
+            }
             Request::Question { .. } if response.rejects() => {
                 self.call(routes::QuestionReject { session_id, request_id, message }).await
             }
@@ -244,6 +285,29 @@ impl Site {
 }
 
 pub fn not_pending(id: &str) -> Error {
-    Code::RequestNotPending
-        .error(format!("Nothing waits for an answer to `{}`.", crate::error::excerpt(id)))
+    Code::RequestNotPending.error(format!("Nothing waits for an answer to `{}`.", excerpt(id)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_is_told_in_one_short_line() {
+        let permission = |pattern: &str| json!({ "kind": "permission", "permission": "bash", "patterns": [pattern, "ls"] });
+        let question =
+            |text: &str| json!({ "key": "q", "type": "string", "question": text, "options": [] });
+        let cases = [
+            (permission("cat <<E\n\ta\u{7}\nE"), "Allow `bash` for cat <<E a E, ls?".to_owned()),
+            (permission(&"é".repeat(500)), format!("Allow `bash` for {}…", "é".repeat(91))),
+            (
+                json!({ "kind": "question", "questions": [question("Colour?"), question("Size?")] }),
+                "Colour? Size?".into(),
+            ),
+        ];
+        for (request, line) in cases {
+            let request = serde_json::from_value(request).unwrap();
+            assert_eq!(Input { id: "i".into(), session_id: "s".into(), request }.to_string(), line);
+        }
+    }
 }

@@ -13,7 +13,10 @@ mod handover;
 mod host;
 mod http;
 pub mod input;
+mod limits;
 pub mod local;
+mod message_id;
+mod message_parts;
 mod process;
 pub mod records;
 mod restrictions;
@@ -26,7 +29,6 @@ mod site;
 pub mod tool_calls;
 pub mod turn;
 
-pub use commands::Command;
 pub use config::{ConfigScope, server_names};
 pub use dialect::Dialect;
 pub use generated::routes;

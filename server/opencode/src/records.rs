@@ -98,6 +98,8 @@ pub struct Message {
     pub model: Option<String>,
     pub created: i64,
     pub completed: Option<i64>,
+    /// It is a summary that the model is still writing.
+    pub compacting: bool,
     pub finish: Option<String>,
     /// How the turn ended, on the `idle` marker of 2.x.
     pub outcome: Option<String>,
@@ -114,8 +116,15 @@ pub struct Message {
 pub struct ToolUse {
     pub name: String,
     pub status: String,
+    /// What the host's events call it, for as long as it has no result.
+    #[serde(rename = "openId", skip_serializing)]
+    pub open_id: Option<String>,
+    /// What it acted on, for a reader. In a turn's `Work` a long one is cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// The files that an edit, a write or a patch names, whole and as the model wrote them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-pub use super::secrets::{mask, redact};
+pub use super::{
+    message_parts::{error_details, files_of_call, is_our_refusal, role_v1},
+    secrets::{mask, redact},
+};
 
 pub fn at<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
     keys.iter().fold(value, |value, key| match value {
@@ -164,7 +167,7 @@ pub fn absolute(path: &Value, folder: &Value) -> Value {
 }
 
 pub fn message_id() -> Value {
-    super::turn::new_message_id().into()
+    super::message_id::new_message_id().into()
 }
 
 pub fn items(value: &Value) -> &[Value] {

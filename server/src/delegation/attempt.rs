@@ -147,10 +147,12 @@ impl Worker<'_> {
     /// A file of the project that the scope kept the worker from editing.
     fn barred_file(&self, scope: &Scope, root: &Path) -> Option<String> {
         self.report.work.tools.iter().filter(|call| call.refused).find_map(|call| {
-            let Reach::File(path) = call.reach() else { return None };
-            let path = Path::new(path).strip_prefix(root).unwrap_or(path.as_ref());
-            (path.is_relative() && !scope.entries().is_empty() && !scope.contains(path))
-                .then(|| path.display().to_string())
+            let Reach::Files(paths) = call.reach() else { return None };
+            paths.iter().find_map(|path| {
+                let path = Path::new(path).strip_prefix(root).unwrap_or(path.as_ref());
+                (path.is_relative() && !scope.entries().is_empty() && !scope.contains(path))
+                    .then(|| path.display().to_string())
+            })
         })
     }
 }

@@ -50,10 +50,16 @@ fn others_than_edited(changes: &Changes, root: &Path, calls: &[ToolUse]) -> Opti
     for call in calls {
         match call.reach() {
             Reach::Nothing => {}
-            Reach::File(_) if call.refused => {}
+            Reach::Files(_) if call.refused => {}
             // A host may read a path otherwise than we do, as with `~`.
-            Reach::File(path) if root.join(path).is_file() => edited.push(path),
-            Reach::File(_) | Reach::Anything => return None,
+            Reach::Files(paths)
+                if paths
+                    .iter()
+                    .all(|path| root.join(path).is_file() || changes.paths().contains(path)) =>
+            {
+                edited.extend(paths.iter().map(String::as_str))
+            }
+            Reach::Files(_) | Reach::Anything => return None,
         }
     }
     let mut others = match edited[..] {

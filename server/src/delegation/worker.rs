@@ -14,6 +14,7 @@ use crate::{
     jobs::Run,
     opencode::{
         Site,
+        failures::Cause,
         input::Response,
         records::ModelChoice,
         turn::{Attachment, End, Ending, Prompt, Turn},
@@ -24,8 +25,6 @@ use crate::{
 const STILL_AT_WORK: Duration = Duration::from_secs(30);
 const HANDOVER: &str =
     "The model before you could not go on. Finish the task above from where it stands.";
-const NOBODY_THERE: &str =
-    "Nobody is here to approve this. Go on without it, or say what you need.";
 
 pub(super) struct Worker<'a> {
     pub run: &'a Run,
@@ -45,6 +44,7 @@ impl Worker<'_> {
             agent: Some(self.plan.agent.name.clone()),
             ..Prompt::default()
         };
+        let mut pauses = 1;
         loop {
             if self.run.cancelled.is_cancelled() {
                 return Ok(End::Cancelled);
@@ -59,7 +59,7 @@ impl Worker<'_> {
             session.record.agent.clone_from(&prompt.agent);
             session.record.model = prompt.model.clone().or(session.record.model.take());
 
-            let (Ending { end, work }, attempts) = self.watch(turn).await;
+            let (Ending { end, work, retry_after }, attempts) = self.watch(turn).await;
             if work.tools.iter().any(|call| call.background) {
                 self.site.stop_session(&self.session.record.id).await?;
                 self.report
@@ -69,6 +69,13 @@ impl Worker<'_> {
             let saw_prompt = work.model.is_some();
             self.report.add(work, prompt.model.as_ref());
             let End::Failed(error) = &end else { return Ok(end) };
+            if let Some(pause) =
+                retry_after.filter(|_| pauses < self.plan.brief.policy.retries_per_model)
+            {
+                pauses += 1;
+                self.run.cancelled.run_until_cancelled(tokio::time::sleep(pause)).await;
+                continue;
+            }
             let reason = match error.code {
                 Code::QuotaExceeded => "QUOTA_EXCEEDED",
                 Code::ModelUnavailable | Code::ProviderAuth | Code::ProviderError => "MODEL_ERROR",
@@ -96,7 +103,12 @@ impl Worker<'_> {
         let mut deadline = heard_at + millis(policy.timeout_ms);
         let failure = loop {
             let waits_for_caller = !turn.live.inputs.is_empty();
-            let stalled_at = heard_at + millis(policy.idle_timeout_ms);
+            let stalled_at = heard_at
+                + millis(if turn.live.is_occupied() || turn.live.retry.is_some() {
+                    usize::MAX
+                } else {
+                    policy.idle_timeout_ms
+                });
             tokio::select! {
                 biased;
                 () = self.run.cancelled.cancelled() => return (turn.stop().await, attempts),
@@ -120,8 +132,11 @@ impl Worker<'_> {
             heard_at = Instant::now();
             if let Some(retry) = &turn.live.retry {
                 attempts = attempts.max(retry.attempt);
-                if let Some(failure) = retry.failure_after(policy.retries_per_model) {
-                    break failure;
+                if retry.cause() == Cause::SpentQuota
+                    || retry.at - crate::stamps::now() > 300_000
+                    || retry.attempt as usize >= policy.retries_per_model
+                {
+                    break retry.to_error();
                 }
             }
             if self.plan.brief.unattended
@@ -140,7 +155,7 @@ impl Worker<'_> {
 
     async fn refuse_inputs(&self, turn: &mut Turn) -> Result<()> {
         for input in std::mem::take(&mut turn.live.inputs) {
-            self.site.answer(&input, &Response::rejection(&input, Some(NOBODY_THERE))).await?;
+            self.site.answer(&input, &Response::unattended(&input)).await?;
         }
         Ok(())
     }

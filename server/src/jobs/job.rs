@@ -67,7 +67,7 @@ pub struct Outcome {
 }
 
 impl From<Ending> for Outcome {
-    fn from(Ending { end, work }: Ending) -> Self {
+    fn from(Ending { end, work, .. }: Ending) -> Self {
         Self { end, work, report: None }
     }
 }

@@ -184,7 +184,8 @@ impl Run {
             job.is_stale = false;
         }
         job.retry.clone_from(&live.retry);
-        job.activity = live.tool.as_ref().map(|tool| format!("using {tool}"));
+        job.activity = live.calls.last().map(|call| format!("using {}", call.name));
+        job.message_id = turn.prompt_id().map(Into::into);
         if !live.text.is_empty() {
             job.work.text = live.text
                 [live.text.ceil_char_boundary(live.text.len().saturating_sub(LIVE_TEXT_BYTES))..]

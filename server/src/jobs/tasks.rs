@@ -97,7 +97,7 @@ impl Jobs {
         task: Task<'_>,
     ) -> Result<String> {
         let Task { session, title, worker, mut prompt } = task;
-        prompt.check(&site)?;
+        prompt.check(&site).await?;
         let is_new = session.is_none();
         let mut session = match session {
             Some(id) => continue_session(&site, settings, id, worker, &mut prompt).await?,

@@ -6,6 +6,7 @@ mod isolation;
 mod models;
 mod named;
 mod reading;
+mod real_models;
 
 use crate::support::*;
 

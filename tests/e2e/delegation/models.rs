@@ -22,7 +22,7 @@ on_both_hosts! {
 
         assert_outcome(&moved, "COMPLETED_UNVERIFIED", &["a.txt"]);
         assert_eq!(moved["fallbackAttempts"], json!([{ "model": "scripted/tiny-free", "attempts": 1, "reason": "QUOTA_EXCEEDED" }]));
-        assert_eq!((&exhausted["status"], &exhausted["availableRecommendedModels"]), (&json!("QUOTA_EXCEEDED"), &json!(["scripted/model", "scripted/spare"])));
+        assert_eq!((&exhausted["status"], &exhausted["availableRecommendedModels"]), (&json!("QUOTA_EXCEEDED"), &json!(["scripted/model", "scripted/spare", "scripted/gpt-5-mini"])));
         assert_eq!(lost.requests().iter().map(|request| request.model.as_str()).collect::<Vec<_>>(), ["tiny-free", "other-free"]);
         assert_eq!((&pinned["status"], &pinned["exhaustedModel"]), (&json!("QUOTA_EXCEEDED"), &json!("scripted/tiny-free")));
     }
@@ -59,7 +59,7 @@ on_both_hosts! {
         let unknown = launch.run(&["models", "set_default", "nothing"]);
 
         assert_eq!((&set.json()["newModel"], unknown.code, project.read(FILE)), (&json!("scripted/spare"), Some(6), file("scripted/spare")));
-        assert_eq!(launch.run(&["models", "refresh"]).json()["totalModelsCount"], 4);
+        assert_eq!(launch.run(&["models", "refresh"]).json()["totalModelsCount"], 5);
         project.write(FILE, "{ \"broken\": ");
         assert_eq!((launch.run(&["models", "set_default", "spare"]).code, project.read(FILE)), (Some(1), "{ \"broken\": ".into()));
     }

@@ -39,7 +39,7 @@ pub const CASES: &[Case] = &[
             json!({ "input": 3, "output": 6 })
         );
         let one = models("scripted", 1).ok();
-        assert_eq!((column(&one["data"], "id").len(), &one["total"]), (1, &json!(4)));
+        assert_eq!((column(&one["data"], "id").len(), &one["total"]), (1, &json!(5)));
         assert_eq!(models("nobody", 1).error_code(), "MODEL_UNAVAILABLE");
     }),
     ("opencode_provider_test", |s| {

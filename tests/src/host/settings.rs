@@ -8,7 +8,7 @@ use crate::{API_KEY, Dialect, Home, Variables, model, prerequisites};
 /// it, should run.
 ///
 /// The provider `scripted` has the models `model` (the default, with the variant `high`), `spare`,
-/// `tiny-free` and `other-free`.
+/// `gpt-5-mini` (which edits only with patches), `tiny-free` and `other-free`.
 pub fn host_environment(dialect: Dialect, home: &Home) -> Variables {
     const CONFIG: &str = ".config/opencode/opencode.json";
     // A host that another launch started in this home may be watching the file.
@@ -47,6 +47,7 @@ fn config(dialect: Dialect) -> Value {
             "models": {
                 "model": default_model,
                 "spare": priced_model(3, 6),
+                "gpt-5-mini": priced_model(4, 8),
                 "tiny-free": priced_model(0, 0),
                 "other-free": priced_model(0, 0),
             },
@@ -57,6 +58,7 @@ fn config(dialect: Dialect) -> Value {
         let plugins =
             ["ollama", "lmstudio", "vllm"].map(|name| format!("-opencode.provider.{name}"));
         config["plugins"] = json!(plugins);
+        config["experimental"] = json!({ "todo": true });
     }
     config
 }

@@ -1,12 +1,15 @@
 //! A scripted OpenAI-compatible model on loopback, one per process.
 
 mod progress;
+mod refusal;
+mod reply;
 mod request;
 mod response;
 mod script;
 mod server;
 mod step;
 
+pub use refusal::Refused;
 pub use request::{Message, ModelRequest};
 pub use script::Script;
 pub(crate) use server::base_url;

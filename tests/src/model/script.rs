@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::progress::Progress;
 use super::step::Action;
@@ -26,6 +27,7 @@ pub struct Script {
 #[derive(Default)]
 struct State {
     requests: Vec<ModelRequest>,
+    summary_pause: Duration,
     progress_by_session: HashMap<String, Progress>,
 }
 
@@ -46,6 +48,15 @@ impl Script {
     /// A prompt that selects this script, also from within a longer text.
     pub fn prompt(&self) -> String {
         format!("Follow {MARKER_START}{}]", self.number)
+    }
+
+    /// Has the model stay silent for this long before it writes the summary of a compaction.
+    pub fn summarize_after(&self, pause: Duration) {
+        lock(&self.state).summary_pause = pause;
+    }
+
+    pub(super) fn summary_pause(&self) -> Duration {
+        lock(&self.state).summary_pause
     }
 
     /// The requests so far, without those for titles and compaction.

@@ -11,7 +11,8 @@ use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use serde_json::Value;
 
-use super::step::{Action, Ending};
+use super::reply::{Ending, Reply};
+use super::step::Action;
 use super::{DEFAULT_REPLY, TITLE, response};
 use crate::background::{RUNTIME, listen};
 use crate::{Dialect, ModelRequest, Script};
@@ -38,11 +39,14 @@ async fn complete(
 ) -> Response {
     let session = headers.get("x-session-id").and_then(|value| value.to_str().ok());
     let request = ModelRequest::parse(session.unwrap_or_default(), body);
-    let say = |text| response::reply(dialect, text, Ending::Finish("stop"));
+    let say = |text: &str| response::reply(dialect, &Reply::new(text, Ending::Finish("stop")));
     if request.asks_for_title() {
         return say(TITLE);
     }
     if let Some(template) = request.summary_template() {
+        if let Some(script) = Script::find(&request) {
+            tokio::time::sleep(script.summary_pause()).await;
+        }
         return say(template);
     }
     let Some(script) = Script::find(&request) else {
@@ -51,9 +55,10 @@ async fn complete(
     script.record(&request);
     while let Some(action) = script.advance(&request) {
         match action {
-            Action::Reply { text, ending } => return response::reply(dialect, &text, ending),
+            Action::Reply(reply) => return response::reply(dialect, &reply),
             Action::Refuse(refusal) => return response::refuse(refusal),
             Action::Wait(gate) => gate.pass().await,
+            Action::Pause(time) => tokio::time::sleep(time).await,
             Action::ByModel(_) => unreachable!("a script resolves its branches"),
         }
     }

@@ -1,9 +1,12 @@
 //! What the model can be told to do.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::refusal::{Refusal, Refused};
+use super::reply::{Call, Ending, Reply, ToolCall};
 use crate::{Dialect, Gate, Script};
 
 /// One reply of the model, or a wait before the next reply.
@@ -15,31 +18,11 @@ pub struct Step {
 
 #[derive(Clone)]
 pub(super) enum Action {
-    Reply { text: String, ending: Ending },
+    Reply(Reply),
     Refuse(Refusal),
     Wait(Gate),
+    Pause(Duration),
     ByModel(Vec<(String, Vec<Step>)>),
-}
-
-#[derive(Clone)]
-pub(super) enum Ending {
-    Finish(&'static str),
-    Call { v1: ToolCall, v2: ToolCall },
-    Disconnect,
-    Stall,
-}
-
-#[derive(Clone)]
-pub(super) struct ToolCall {
-    pub name: String,
-    pub arguments: Value,
-}
-
-#[derive(Clone)]
-pub(super) struct Refusal {
-    pub status: u16,
-    pub retry_after: Option<u64>,
-    pub body: String,
 }
 
 impl Step {
@@ -69,6 +52,25 @@ impl Step {
 
     pub fn edit(path: impl AsRef<Path>, old: &str, new: &str) -> Self {
         Self::file_tool("edit", path.as_ref(), json!({ "oldString": old, "newString": new }))
+    }
+
+    /// Applies a patch in OpenAI's form, from `*** Begin Patch` to `*** End Patch`. Only a model
+    /// such as `gpt-5-mini` has this tool, and it then has neither `write` nor `edit`.
+    pub fn patch(text: &str) -> Self {
+        Self::call(|dialect| (dialect.pick("apply_patch", "patch"), json!({ "patchText": text })))
+    }
+
+    /// Writes a to-do list, which changes nothing in the project.
+    pub fn todo() -> Self {
+        let item = json!({ "content": "Do the work", "status": "completed", "priority": "high" });
+        Self::tool("todowrite", json!({ "todos": [item] }))
+    }
+
+    /// Makes the tool calls of all the steps in one reply.
+    #[track_caller]
+    pub fn together(steps: impl IntoIterator<Item = Step>) -> Self {
+        let calls = steps.into_iter().flat_map(|mut step| std::mem::take(step.calls()));
+        Self::reply("", Ending::Calls(calls.collect()))
     }
 
     pub fn read(path: impl AsRef<Path>) -> Self {
@@ -108,7 +110,17 @@ impl Step {
     /// Fails the request, once unless [`Step::times`] or [`Step::forever`] says otherwise.
     pub fn status(status: u16) -> Self {
         let body = json!({ "error": { "message": format!("Scripted failure {status}") } });
-        Self::once(Action::Refuse(Refusal { status, retry_after: None, body: body.to_string() }))
+        Self::once(Action::Refuse(Refusal::new(status, body)))
+    }
+
+    /// Fails the request as a real provider does, as often as a [`Step::status`].
+    pub fn refusal(refused: Refused) -> Self {
+        Self::once(Action::Refuse(refused.into()))
+    }
+
+    /// Sends nothing for this long, then goes on to the next step.
+    pub fn pause(time: Duration) -> Self {
+        Self::once(Action::Pause(time))
     }
 
     /// Holds the request until the gate opens, then goes on to the next step.
@@ -125,31 +137,49 @@ impl Step {
     /// Puts text before a tool call, in the same reply.
     #[track_caller]
     pub fn after_saying(mut self, preface: &str) -> Self {
-        let Action::Reply { text, .. } = &mut self.action else {
-            panic!("only a reply can carry text");
-        };
-        text.insert_str(0, preface);
+        self.as_reply().text.insert_str(0, preface);
+        self
+    }
+
+    /// Streams reasoning for this long first. A longer text comes in more pieces, up to ten a second.
+    #[track_caller]
+    pub fn after_thinking(mut self, thoughts: &str, time: Duration) -> Self {
+        self.as_reply().thinking = Some((thoughts.into(), time));
+        self
+    }
+
+    /// Takes this long to write the arguments of each of the step's tool calls.
+    #[track_caller]
+    pub fn slowly(mut self, time: Duration) -> Self {
+        self.calls().iter_mut().for_each(|call| call.writing_time = time);
+        self
+    }
+
+    /// Reports this many input tokens. With 199,000 the context is full, and the host compacts it.
+    #[track_caller]
+    pub fn with_input_tokens(mut self, count: u64) -> Self {
+        self.as_reply().input_tokens = count;
         self
     }
 
     /// Adds `Retry-After` to a [`Step::status`].
     #[track_caller]
     pub fn retry_after(mut self, seconds: u64) -> Self {
-        self.refusal().retry_after = Some(seconds);
+        self.as_refusal().retry_after = Some(seconds);
         self
     }
 
     /// Replaces the body of a [`Step::status`] with text or JSON.
     #[track_caller]
     pub fn body(mut self, body: impl ToString) -> Self {
-        self.refusal().body = body.to_string();
+        self.as_refusal().body = body.to_string();
         self
     }
 
     /// Answers this many requests with the step.
     #[track_caller]
     pub fn times(self, repeats: usize) -> Self {
-        let is_answer = matches!(self.action, Action::Reply { .. } | Action::Refuse(_));
+        let is_answer = matches!(self.action, Action::Reply(_) | Action::Refuse(_));
         assert!(is_answer, "only a reply or a status can repeat");
         Self { repeats, ..self }
     }
@@ -161,9 +191,25 @@ impl Step {
     }
 
     #[track_caller]
-    fn refusal(&mut self) -> &mut Refusal {
+    fn as_reply(&mut self) -> &mut Reply {
+        let Action::Reply(reply) = &mut self.action else {
+            panic!("this applies only to a reply");
+        };
+        reply
+    }
+
+    #[track_caller]
+    fn calls(&mut self) -> &mut Vec<Call> {
+        let Ending::Calls(calls) = &mut self.as_reply().ending else {
+            panic!("this applies only to a tool call");
+        };
+        calls
+    }
+
+    #[track_caller]
+    fn as_refusal(&mut self) -> &mut Refusal {
         let Action::Refuse(refusal) = &mut self.action else {
-            panic!("this applies only to Step::status");
+            panic!("this applies only to Step::status and Step::refusal");
         };
         refusal
     }
@@ -173,14 +219,14 @@ impl Step {
     }
 
     fn reply(text: impl Into<String>, ending: Ending) -> Self {
-        Self::once(Action::Reply { text: text.into(), ending })
+        Self::once(Action::Reply(Reply::new(text, ending)))
     }
 
     fn call<'a>(describe: impl Fn(Dialect) -> (&'a str, Value)) -> Self {
         let [v1, v2] = Dialect::ALL
             .map(describe)
             .map(|(name, arguments)| ToolCall { name: name.to_owned(), arguments });
-        Self::reply("", Ending::Call { v1, v2 })
+        Self::reply("", Ending::Calls(vec![Call { v1, v2, writing_time: Duration::ZERO }]))
     }
 
     fn file_tool(name: &str, path: &Path, arguments: Value) -> Self {

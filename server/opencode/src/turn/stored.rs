@@ -1,44 +1,22 @@
 //! Reads how a turn ended, and what it did, from its stored messages.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
+use super::{
+    ending::{End, Work},
+    refused_calls,
+};
 use crate::{
     error::{Code, Error, excerpt},
-    records::{Message, Tokens, ToolUse},
+    failures::Failure,
+    records::{Message, ToolUse},
 };
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum End {
-    Completed,
-    Cancelled,
-    Failed(Error),
-}
-
+/// Whether the stored messages show that a turn is over.
 #[derive(Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum Standing {
     Ended(End),
     /// A busy host would retry or take another step.
     EndedIfIdle(End),
     Unfinished,
-}
-
-#[derive(Debug, Clone, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Work {
-    pub text: String,
-    pub structured: Option<Value>,
-    pub model: Option<String>,
-    pub tools: Vec<ToolUse>,
-    pub tokens: Tokens,
-    pub cost: f64,
-}
-
-impl Work {
-    /// Rounds away the noise of adding floats, which callers would pay for in tokens.
-    pub fn add_cost(&mut self, more: f64) {
-        self.cost = ((self.cost + more) * 1e9).round() / 1e9;
-    }
 }
 
 /// The messages of one turn.
@@ -46,6 +24,8 @@ impl Work {
 pub(super) struct Stored {
     has_prompt: bool,
     steps: Vec<Message>,
+    /// The summaries that the host had the model write when its context was full.
+    compactions: Vec<Message>,
     /// What 2.x writes after a turn.
     marker: Option<Message>,
     pub has_newer_prompt: bool,
@@ -73,8 +53,18 @@ impl Stored {
                     break;
                 }
                 "idle" => turn.marker = turn.marker.or(Some(message)),
+                "compaction" if turn.marker.is_none() => {
+                    prompts.push(message.id.clone());
+                    turn.compactions.push(message);
+                }
                 _ => prompts.push(message.id),
             }
+        }
+        // 1.x has no marker to part a turn from a summary that someone asked for afterwards.
+        if let Some(answer) =
+            turn.steps.last().filter(|last| is_answer(last) && turn.marker.is_none())
+        {
+            turn.compactions.retain(|compaction| compaction.created < answer.created);
         }
         turn
     }
@@ -91,10 +81,18 @@ impl Stored {
         !self.steps.is_empty()
     }
 
-    pub fn verdict(&self) -> Verdict {
+    /// What the host recorded as the reason why the turn went no further.
+    pub fn failure(&self) -> Option<&Failure> {
+        let step = self.steps.last();
+        let compaction = self.compactions.last().filter(|_| !step.is_some_and(is_answer));
+        let last = step.into_iter().chain(compaction).max_by_key(|message| message.created);
+        self.marker.iter().chain(last).find_map(|message| message.error.as_ref())
+    }
+
+    pub fn standing(&self) -> Standing {
         let last = self.steps.last();
         if let Some(marker) = &self.marker {
-            return Verdict::Ended(match (marker.outcome.as_deref(), &marker.error) {
+            return Standing::Ended(match (marker.outcome.as_deref(), &marker.error) {
                 (Some("interrupted"), _) if !last.is_some_and(is_answer) => End::Cancelled,
                 (_, Some(failure)) => End::Failed(failure.to_error()),
                 _ => last.map_or_else(
@@ -105,30 +103,24 @@ impl Stored {
         }
         match last {
             Some(last) if is_answer(last) && last.tools.is_empty() => {
-                Verdict::Ended(self.end_after(last))
+                Standing::Ended(self.end_after(last))
             }
             Some(last) if last.completed.is_some() && !self.has_newer_prompt => {
-                Verdict::EndedIfIdle(self.end_after(last))
+                Standing::EndedIfIdle(self.end_after(last))
             }
             Some(last) if is_answer(last) || last.error.is_some() && self.has_newer_prompt => {
-                Verdict::EndedIfIdle(self.end_after(last))
+                Standing::EndedIfIdle(self.end_after(last))
             }
-            _ if self.has_newer_prompt => Verdict::EndedIfIdle(incomplete(
+            _ if self.has_newer_prompt => Standing::EndedIfIdle(incomplete(
                 "A newer prompt took over the session before this one was answered.",
             )),
-            _ => Verdict::Unfinished,
+            _ => Standing::Unfinished,
         }
     }
 
     fn end_after(&self, last: &Message) -> End {
-        // A refusal that the model got past by other tool calls does not end the turn.
-        let last_calls = self
-            .steps
-            .iter()
-            .rfind(|step| !step.tools.is_empty())
-            .map_or(&[][..], |step| &step.tools);
-        let refused = last_calls.iter().find(|call| call.refused);
-        match (&last.error, refused, last.finish.as_deref()) {
+        let refused = refused_calls::unresolved(&self.steps, is_answer(last));
+        match (self.failure(), refused, last.finish.as_deref()) {
             (Some(failure), ..) if !failure.is_abort() => End::Failed(failure.to_error()),
             (Some(failure), ..) if failure.kind == "MessageAbortedError" => End::Cancelled,
             (_, Some(call), _) => End::Failed(refusal(call)),
@@ -167,6 +159,10 @@ impl Stored {
             work.tokens += step.tokens;
             work.add_cost(step.cost);
         }
+        for compaction in &self.compactions {
+            work.tokens += compaction.tokens;
+            work.add_cost(compaction.cost);
+        }
         work
     }
 }
@@ -199,7 +195,7 @@ fn refusal(call: &ToolUse) -> Error {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 
@@ -233,7 +229,7 @@ mod tests {
         fn another_turns_answer_never_completes_this_one(steps in troubled_steps()) {
             let prompt = |id: &str| vec![message(json!({ "id": id, "role": "user" }))];
             let turn = Stored::new([prompt("ours"), vec![answer("earlier", "theirs")], steps, prompt("later"), vec![answer("later", "theirs")]].concat());
-            prop_assert!(!matches!(turn.verdict(), Verdict::Ended(End::Completed) | Verdict::EndedIfIdle(End::Completed)));
+            prop_assert!(!matches!(turn.standing(), Standing::Ended(End::Completed) | Standing::EndedIfIdle(End::Completed)));
             prop_assert_ne!(turn.work().text, "theirs");
         }
     }
@@ -251,8 +247,8 @@ mod tests {
                 answer("again", "done"),
             ]);
             assert_eq!(
-                (turn.verdict(), turn.work().text),
-                (Verdict::Ended(End::Completed), "done".into())
+                (turn.standing(), turn.work().text),
+                (Standing::Ended(End::Completed), "done".into())
             );
         }
     }
