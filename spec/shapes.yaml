@@ -44,6 +44,7 @@ message:
     created: .info.time.created
     completed: .info.time.completed
     compacting: { $if: { $all: [{ $eq: [.info.summary, true] }, { $not: .info.time.completed }] }, $then: true }
+    retry: null
     finish: .info.finish
     outcome: null
     error: { $shape: failure, $of: .info.error }
@@ -64,6 +65,10 @@ message:
     created: .time.created
     completed: .time.completed
     compacting: { $if: { $all: [{ $eq: [.type, compaction] }, { $eq: [.status, running] }] }, $then: true }
+    # 2.x numbers the attempt to come.
+    retry:
+      $if: { $all: [.retry, { $not: .time.completed }] }
+      $then: { attempt: { $sum: [.retry.attempt, -1] }, message: { $redact: .retry.error.message }, at: .retry.at, status: .retry.error.status }
     finish: .finish
     outcome: .outcome
     error: { $shape: failure, $of: .error }

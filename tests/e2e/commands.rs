@@ -1,11 +1,16 @@
 //! Slash commands, which run as jobs like any prompt.
 
+use std::time::Duration;
+
 use crate::support::*;
 
 /// A project with some commands, and a session in it.
 fn with_commands(mcp: &Mcp) -> (Project, Value) {
     let project = Project::new();
-    let late = format!("!`until [ -e '{}/go' ]; do sleep 0.1; done` $ARGUMENTS", project.dir());
+    let late = format!(
+        "!`cd '{}'; touch started; until [ -e go ]; do sleep 0.1; done` $ARGUMENTS",
+        project.dir()
+    );
     let commands = json!({
         "say": { "template": "$ARGUMENTS" },
         "late": { "template": late },
@@ -59,15 +64,42 @@ on_both_hosts! {
     fn a_command_ends_well_without_events_or_without_the_hosts_answer(host: &Host) {
         let proxy = Proxy::start(host);
         let mcp = Launch::through(&proxy).spawn();
-        let (_project, session) = with_commands(&mcp);
-        assert_completed(&execute(&mcp, &session, "say", &Script::saying("Heard.")), "Heard.");
+        let (project, session) = with_commands(&mcp);
 
         proxy.drop_response("POST", "/command");
         assert_completed(&execute(&mcp, &session, "say", &Script::saying("Unanswered.")), "Unanswered.");
+        let unheard = mcp.start("opencode_command_execute", command(&session, "late", &Script::saying("Unheard."), 80.0));
+        eventually("the command is sent", || proxy.count("POST", "/command") == 2);
         proxy.cut_streams();
-        assert_completed(&execute(&mcp, &session, "say", &Script::saying("Unheard.")), "Unheard.");
+        project.write("go", "");
 
-        assert_eq!(proxy.count("POST", "/command"), 3);
+        assert_completed(&unheard.wait(), "Unheard.");
+        assert_eq!(proxy.count("POST", "/command"), 2);
+    }
+
+    fn a_command_cancelled_while_its_template_runs_never_starts(host: &Host) {
+        let mcp = Mcp::attached(host);
+        let ((project, session), script) = (with_commands(&mcp), Script::saying("Late."));
+        let job = mcp.call("opencode_command_execute", command(&session, "late", &script, 0.1)).ok();
+        eventually("the template runs", || project.exists("started"));
+
+        mcp.call("opencode_job_cancel", handle(&job)).ok();
+        assert_eq!(wait(&mcp, &job).ok()["status"], "cancelled");
+        project.write("go", "");
+
+        let next = Script::new([Step::pause(Duration::from_secs(1)), Step::say("Next.")]);
+        assert_completed(&execute(&mcp, &session, "late", &next), "Next.");
+        assert!(script.requests().is_empty() && next.last_request().prompts().len() == 1);
+    }
+
+    fn a_commands_turn_may_last_longer_than_a_request(host: &Host) {
+        let mcp = Mcp::attached(host);
+        let (_project, session) = with_commands(&mcp);
+        assert_completed(&execute(&mcp, &session, "say", &Script::saying("Warm.")), "Warm.");
+        let impatient = Launch::attached(host).env("OPENCODE_TIMEOUT_MS", "4000").spawn();
+        let script = Script::new([Step::pause(Duration::from_secs(5)), Step::say("Slow.")]);
+
+        assert_completed(&execute(&impatient, &session, "say", &script), "Slow.");
     }
 
     fn a_command_for_a_subagent_completes(host: &Host) {

@@ -35,6 +35,19 @@ on_both_hosts! {
         assert_eq!(mcp.call("opencode_job_cancel", job).ok()["status"], "cancelled");
     }
 
+    fn a_retry_that_begins_while_the_stream_is_down_is_known(host: &Host) {
+        let (proxy, project, gate) = (Proxy::start(host), Project::new(), Gate::new());
+        let mcp = Launch::through(&proxy).spawn();
+        let job = fire(&mcp, &Script::new([Step::gate(&gate), Step::refusal(Refused::GroqPerMinute).retry_after(200)]), &project);
+        gate.wait_until_reached();
+
+        proxy.cut_streams();
+        gate.open();
+
+        eventually("the retry shows", || look(&mcp, &job)["retry"]["attempt"] == 1);
+        assert_eq!(mcp.call("opencode_job_cancel", job).ok()["status"], "cancelled");
+    }
+
     fn calls_that_begin_or_end_while_the_stream_is_down_are_known(host: &Host) {
         let (proxy, project, gates) = (Proxy::start(host), Project::new(), [(); 3].map(|()| Gate::new()));
         let (mcp, shell) = (Launch::through(&proxy).spawn(), host.dialect().pick("bash", "shell"));

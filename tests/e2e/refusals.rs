@@ -19,6 +19,18 @@ on_both_hosts! {
         }
     }
 
+    fn a_failed_turn_keeps_the_detail_that_tells_geminis_limits_apart(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let script = Script::new([Step::refusal(Refused::GeminiPerDay).retry_after(0).forever()]);
+
+        let job = fire(&mcp, &script, &project);
+        eventually("the host gives up", || look(&mcp, &job)["status"] == "failed");
+
+        let job = look(&mcp, &job);
+        assert_eq!(job["error"]["code"], "QUOTA_EXCEEDED");
+        assert_contains(mcp.call("opencode_message_list", json!({ "sessionId": job["sessionId"] })).text, "RequestsPerDay");
+    }
+
     fn a_refused_call_fails_the_turn_unless_the_model_gets_past_it(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
         let rules = json!({ "read": { "*locked*": "deny" }, "edit": { "*locked*": "deny" } });

@@ -108,3 +108,51 @@ pub fn without_stack(message: &str) -> &str {
     let start = message.split("\n    at ").next().unwrap_or_default();
     &start[..start.floor_char_boundary(1000)]
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::shapes;
+
+    #[test]
+    fn only_a_passing_limit_names_a_time_to_wait() {
+        let gemini = "You exceeded your current quota. Please retry in 8.5s.";
+        let cases = [
+            (429, gemini, "GenerateRequestsPerMinutePerProjectPerModel", None, Some(8500)),
+            (429, gemini, "GenerateRequestsPerDayPerProjectPerModel", None, None),
+            (429, "Rate limit exceeded", "", Some(20), Some(20_000)),
+            (429, "Rate limit exceeded", "", Some(0), Some(1000)),
+            (429, "Rate limit exceeded", "", None, Some(60_000)),
+            (429, "Rate limit exceeded", "", Some(3600), None),
+            (503, "Overloaded", "", Some(20), None),
+            (401, "Wrong key. Try again in 5s.", "", None, None),
+        ];
+        for (status, message, quota, header, millis) in cases {
+            let body =
+                json!({ "error": { "details": [{ "violations": [{ "quotaId": quota }] }] } })
+                    .to_string();
+            let headers = json!({ "retry-after": header.map(|seconds: u64| seconds.to_string()) });
+            let v1 = json!({ "message": message, "statusCode": status, "responseBody": body, "responseHeaders": headers });
+            let v2 = json!({
+                "type": "provider.unknown",
+                "message": message,
+                "status": status,
+                "response": { "body": body },
+                "retryAfterMs": header.map(|seconds| seconds * 1000),
+            });
+            for failure in [
+                shapes::failure_v1(&json!({ "name": "APIError", "data": v1 })),
+                shapes::failure_v2(&v2),
+            ] {
+                let failure: Failure = serde_json::from_value(failure).unwrap();
+                assert_eq!(
+                    failure.time_to_pass(),
+                    millis.map(Duration::from_millis),
+                    "{failure:?}"
+                );
+            }
+        }
+    }
+}

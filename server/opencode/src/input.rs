@@ -247,16 +247,22 @@ impl Site {
                 })
                 .await
             }
-            // On 1.x a dismissal ends the turn, so the model can read the message only as an answer.
-            Request::Question { questions }
-                if message.is_some() && self.dialect() == Dialect::V1 =>
-            {
-                let answer = format!("{OUR_REFUSAL} the question: {}", message.unwrap_or_default());
-                let (answers, values) = (json!(vec![[answer]; questions.len()]), json!({}));
-                self.call(routes::QuestionReply { session_id, request_id, answers, values }).await
-            }
-            Request::Question { .. } if response.rejects() => {
-                self.call(routes::QuestionReject { session_id, request_id, message }).await
+            Request::Question { questions } if response.rejects() => {
+                // Neither host marks the call as refused when the model is given a message.
+                let message =
+                    message.map(|message| format!("{OUR_REFUSAL} the question: {message}"));
+                match message.as_deref() {
+                    // On 1.x a dismissal ends the turn, so the message has to come as an answer.
+                    Some(message) if self.dialect() == Dialect::V1 => {
+                        let (answers, values) =
+                            (json!(vec![[message]; questions.len()]), json!({}));
+                        self.call(routes::QuestionReply { session_id, request_id, answers, values })
+                            .await
+                    }
+                    message => {
+                        self.call(routes::QuestionReject { session_id, request_id, message }).await
+                    }
+                }
             }
             Request::Question { questions } => {
                 let (answers, values) = response.by_position_and_key(questions)?;

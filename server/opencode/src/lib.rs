@@ -21,6 +21,7 @@ mod process;
 pub mod records;
 mod restrictions;
 pub mod route;
+mod rule;
 pub mod rules;
 pub mod secrets;
 mod sessions;

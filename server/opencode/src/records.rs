@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     failures::{Failure, Retry},
-    rules::Rule,
+    rule::Rule,
 };
 
 #[derive(Debug, Clone, Deserialize, Serialize)]
@@ -100,6 +100,8 @@ pub struct Message {
     pub completed: Option<i64>,
     /// It is a summary that the model is still writing.
     pub compacting: bool,
+    /// 2.x will ask the provider again for this step.
+    pub retry: Option<Retry>,
     pub finish: Option<String>,
     /// How the turn ended, on the `idle` marker of 2.x.
     pub outcome: Option<String>,

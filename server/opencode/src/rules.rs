@@ -3,8 +3,7 @@
 //! A session's rules outrank its agent's, which hold the user's own. So wherever we allow
 //! something, we repeat what the agent says about it.
 
-use serde::{Deserialize, Serialize};
-
+pub use super::rule::{Action, Rule};
 use super::{
     records::Agent,
     tool_calls::{READING, SUBAGENT_TOOLS},
@@ -18,22 +17,6 @@ const HOSTS_SCRATCH: [&str; 4] = [
     "/tmp/opencode/*",
     "/private/var/folders/*/T/opencode/*",
 ];
-
-/// Among a session's rules, the last that matches wins.
-#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
-pub struct Rule {
-    pub permission: String,
-    pub pattern: String,
-    pub action: Action,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Deny,
-    Ask,
-    Allow,
-}
 
 pub(super) fn rule(permission: &str, pattern: &str, action: Action) -> Rule {
     Rule { permission: permission.into(), pattern: pattern.into(), action }

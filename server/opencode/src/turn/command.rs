@@ -31,12 +31,20 @@ impl SentCommand {
         Ok(Self { request: Some(tokio::spawn(request)), answer: None, earlier_prompts })
     }
 
-    /// Ends once, when the host answers. It is cancel-safe.
-    pub async fn answered(command: &mut Option<Self>) {
+    /// Ends once, when the request does, and tells whether that failed. It is cancel-safe.
+    pub async fn answered(command: &mut Option<Self>) -> bool {
         let Some(command) = command else { return pending().await };
         let Some(request) = &mut command.request else { return pending().await };
         let answer = request.await.unwrap_or_else(|error| Err(Code::Internal.error(error)));
-        (command.request, command.answer) = (None, Some(answer));
+        command.request = None;
+        command.answer.insert(answer).is_err()
+    }
+
+    /// Hangs up, which makes a host drop a command whose template is still running.
+    pub fn withdraw(&mut self) {
+        if let Some(request) = self.request.take() {
+            request.abort();
+        }
     }
 
     /// The id of its prompt on 2.x, in case no event has told it.

@@ -20,31 +20,30 @@ use crate::{
     event::Event,
     events::Heard,
     failures::Failure,
-    input::Input,
-    records::{Busy, Message, Session},
+    records::Session,
     tool_calls::SUBAGENT_TOOLS,
 };
 
 /// 1.x reports idle between taking a prompt and starting on it.
 pub const TIME_TO_START: Duration = Duration::from_secs(20);
 /// It also reports idle just before it stores a failed step.
-const TIME_TO_SETTLE: Duration = Duration::from_millis(1500);
+pub(super) const TIME_TO_SETTLE: Duration = Duration::from_millis(1500);
 /// How long an attached host may be out of reach before its turns count as lost.
 pub const TIME_TO_RETURN: Duration = Duration::from_secs(15);
 const NO_TURN: &str = "The command ran, and started no turn in this session.";
 
 pub struct Turn {
-    site: Site,
-    session: String,
+    pub(super) site: Site,
+    pub(super) session: String,
     prompt_id: Option<String>,
-    command: Option<SentCommand>,
-    events: UnboundedReceiver<Heard>,
+    pub(super) command: Option<SentCommand>,
+    pub(super) events: UnboundedReceiver<Heard>,
     pub live: Live,
-    has_started: bool,
-    reported: Option<Failure>,
+    pub(super) has_started: bool,
+    pub(super) reported: Option<Failure>,
     /// When to read the stored messages. It is cleared only once they are read, so `next` is cancel-safe.
     look_at: Option<Instant>,
-    missed_events: bool,
+    pub(super) missed_events: bool,
     idle_since: Option<Instant>,
     unreachable_since: Option<Instant>,
 }
@@ -116,14 +115,18 @@ impl Turn {
                 biased;
                 Some(heard) = self.events.recv() => if self.hear(heard) { return None },
                 () = exited.cancelled() => return Some(self.lost("OpenCode ended in the middle of the turn.")),
-                () = SentCommand::answered(&mut self.command) => self.look_at = Some(Instant::now()),
+                is_refused = SentCommand::answered(&mut self.command) => {
+                    // 1.x refuses with a bare 500, and the event that tells why may come after it.
+                    let awaits_reason = is_refused && self.reported.is_none();
+                    self.look_at = Some(Instant::now() + TIME_TO_SETTLE * u32::from(awaits_reason));
+                }
                 () = sleep_until(look_at.unwrap_or_else(Instant::now)), if look_at.is_some() => return self.look().await,
             }
         }
     }
 
     /// Returns whether the event is news to the caller.
-    fn hear(&mut self, Heard { event, is_own }: Heard) -> bool {
+    pub(super) fn hear(&mut self, Heard { event, is_own }: Heard) -> bool {
         match &event {
             _ if !is_own => {}
             Event::Prompted(id) if self.prompt_id.is_none() => {
@@ -184,7 +187,7 @@ impl Turn {
         let busy = self.site.busy_sessions().await?;
         if busy.iter().any(|busy| busy.id == self.session) {
             if self.missed_events {
-                self.restore_live(&busy).await?;
+                self.live.restore(&self.site, &self.session, &busy).await?;
             }
             (self.has_started, self.idle_since, self.missed_events, self.look_at) =
                 (true, None, false, None);
@@ -214,7 +217,7 @@ impl Turn {
     }
 
     /// The ending of a command that the host has answered without storing a prompt.
-    fn command_without_turn(&self, stored: &Stored) -> Option<Ending> {
+    pub(super) fn command_without_turn(&self, stored: &Stored) -> Option<Ending> {
         match self.command.as_ref().filter(|_| stored.is_empty())?.answer.as_ref()? {
             // 2.x has the prompt in its inbox.
             Ok(()) if self.site.dialect() == Dialect::V2 && self.prompt_id.is_some() => None,
@@ -236,34 +239,12 @@ impl Turn {
         self.command.as_ref().is_some_and(|command| command.answer.is_none())
     }
 
-    async fn read(&mut self) -> Result<Stored> {
+    pub(super) async fn read(&mut self) -> Result<Stored> {
         if let (None, Some(command)) = (&self.prompt_id, &self.command) {
             self.prompt_id = command.find_prompt(&self.site, &self.session).await?;
         }
         let Some(id) = &self.prompt_id else { return Ok(Stored::default()) };
         Ok(Stored::new(self.site.messages_from(&self.session, |message| message.id == *id).await?))
-    }
-
-    /// Asks the host for what the missed events would have told.
-    async fn restore_live(&mut self, busy: &[Busy]) -> Result<()> {
-        let descendants = self.site.descendants(&self.session).await?;
-        self.site.connection.events.adopt(&self.session, &descendants);
-        let is_ours = |session: &String| *session == self.session || descendants.contains(session);
-        let mut inputs: Vec<Input> = self.site.pending_inputs().await?;
-        inputs.retain(|input| is_ours(&input.session_id));
-        let (mut latest, mut retry) = (Vec::new(), None);
-        for session in busy.iter().filter(|busy| is_ours(&busy.id)) {
-            if session.retry.is_some() {
-                retry.clone_from(&session.retry);
-                continue;
-            }
-            let is_models = |message: &Message| message.role == "assistant" || message.compacting;
-            let messages = self.site.messages_from(&session.id, is_models).await?;
-            latest.extend(messages.into_iter().next().map(|message| (session.id.clone(), message)));
-        }
-        self.live.restore(&latest);
-        (self.live.inputs, self.live.retry) = (inputs, retry.or(self.live.retry.take()));
-        Ok(())
     }
 
     /// A turn that went wrong can leave requests and its own prompt behind.
@@ -276,7 +257,11 @@ impl Turn {
     }
 
     /// Neither host counts a subagent's usage in its parent's.
-    async fn with_subagents(&self, mut ending: Ending, stored: &Stored) -> Result<Ending> {
+    pub(super) async fn with_subagents(
+        &self,
+        mut ending: Ending,
+        stored: &Stored,
+    ) -> Result<Ending> {
         if ending.work.tools.iter().any(|call| SUBAGENT_TOOLS.contains(&call.name.as_str())) {
             for child in self
                 .site
@@ -302,11 +287,11 @@ impl Turn {
         }
     }
 
-    fn lost(&self, why: &str) -> Ending {
+    pub(super) fn lost(&self, why: &str) -> Ending {
         self.ending(End::Failed(Code::HostLost.error(why)), &Stored::default())
     }
 
-    fn ending(&self, end: End, stored: &Stored) -> Ending {
+    pub(super) fn ending(&self, end: End, stored: &Stored) -> Ending {
         let mut work = stored.work();
         if end != End::Completed
             && !self.live.text.is_empty()
@@ -317,57 +302,5 @@ impl Turn {
         let is_limit = matches!(end, End::Failed(Error { code: Code::QuotaExceeded, .. }));
         let failure = stored.failure().or(self.reported.as_ref()).filter(|_| is_limit);
         Ending { end, work, retry_after: failure.and_then(Failure::time_to_pass) }
-    }
-
-    /// Stops the turn. It counts as cancelled unless it had already been completed.
-    pub async fn stop(&mut self) -> Ending {
-        // An abort before the turn has started would miss it.
-        let started = async {
-            while !self.has_started && self.reported.is_none() && !self.missed_events {
-                tokio::select! {
-                    Some(heard) = self.events.recv() => { self.hear(heard); }
-                    () = SentCommand::answered(&mut self.command) => {
-                        if self.read().await.is_ok_and(|stored| self.command_without_turn(&stored).is_some()) {
-                            break;
-                        }
-                    }
-                }
-            }
-        };
-        _ = tokio::time::timeout(TIME_TO_START, started).await;
-        let first_try = Instant::now();
-        loop {
-            match self.abort().await {
-                Ok(ending) => return ending,
-                // The worker goes on for as long as an attached host does.
-                Err(_)
-                    if !self.site.connection.has_exited()
-                        && first_try.elapsed() < TIME_TO_RETURN =>
-                {
-                    tokio::time::sleep(TIME_TO_SETTLE / 10).await
-                }
-                Err(error) => {
-                    return self.lost(&format!(
-                        "The turn could not be stopped, and may go on. {}",
-                        error.message
-                    ));
-                }
-            }
-        }
-    }
-
-    async fn abort(&mut self) -> Result<Ending> {
-        let mut stored = self.read().await?;
-        // What runs after a newer prompt is someone else's.
-        if !stored.has_newer_prompt {
-            self.site.stop_session(&self.session).await?;
-            stored = self.read().await?;
-        }
-        let was_completed = stored.standing() == Standing::Ended(End::Completed);
-        self.with_subagents(
-            self.ending(if was_completed { End::Completed } else { End::Cancelled }, &stored),
-            &stored,
-        )
-        .await
     }
 }

@@ -1,13 +1,15 @@
 //! What can be seen of a turn while it runs.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, mem::take};
 
 use crate::{
-    error::excerpt,
+    Site,
+    error::{Result, excerpt},
     event::Event,
     failures::Retry,
     input::Input,
-    records::{Message, ToolUse},
+    records::{Busy, Message, ToolUse},
+    stamps,
 };
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -79,14 +81,29 @@ impl Live {
         true
     }
 
-    /// Starts anew from the latest stored message of each session that is at work.
-    pub(super) fn restore(&mut self, latest: &[(String, Message)]) {
-        self.calls.clear();
-        self.compacting.clear();
-        for (session, message) in latest {
-            message.tools.iter().for_each(|call| self.open(session, call));
-            self.compacting.extend(message.compacting.then(|| session.clone()));
+    /// Asks the host for what missed events would have told. Nothing changes until all is read.
+    pub(super) async fn restore(&mut self, site: &Site, root: &str, busy: &[Busy]) -> Result<()> {
+        let descendants = site.descendants(root).await?;
+        site.connection.events.adopt(root, &descendants);
+        let is_ours = |session: &String| session == root || descendants.contains(session);
+        let mut found = Self { inputs: site.pending_inputs().await?, ..Self::default() };
+        found.inputs.retain(|input| is_ours(&input.session_id));
+        for Busy { id: session, retry } in busy.iter().filter(|busy| is_ours(&busy.id)) {
+            let is_step = |message: &Message| message.role == "assistant" || message.compacting;
+            let messages = site.messages_from(session, is_step).await?;
+            let step = messages.into_iter().next().unwrap_or_default();
+            found.compacting.extend(step.compacting.then(|| session.clone()));
+            match retry.clone().or(step.retry.filter(|retry| retry.at > stamps::now())) {
+                Some(retry) => found.retry = Some(retry),
+                None => step.tools.iter().for_each(|call| found.open(session, call)),
+            }
         }
+        *self = Self {
+            text: take(&mut self.text),
+            streaming_part: self.streaming_part.take(),
+            ..found
+        };
+        Ok(())
     }
 
     fn open(&mut self, session: &str, call: &ToolUse) {
@@ -108,5 +125,46 @@ impl Live {
     /// Returns whether there were any.
     fn close_calls_of(&mut self, session: &str) -> bool {
         self.calls.extract_if(.., |call| call.session == session).count() > 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        /// Two sessions use the same ids for their calls, as some providers make them do.
+        #[test]
+        fn a_call_is_open_until_it_ends_or_its_own_session_retries_or_stops(
+            events in prop::collection::vec((0..5, "[ab]", "[12]"), 0..12),
+        ) {
+            let (mut live, mut expected) = (Live::default(), Vec::<(String, String)>::new());
+            for (kind, session, id) in events {
+                let (before, key) = (expected.clone(), (session.clone(), id.clone()));
+                match kind {
+                    0 | 1 if expected.contains(&key) => {}
+                    0 | 1 => expected.push(key),
+                    2 => expected.retain(|open| *open != key),
+                    _ => expected.retain(|open| open.0 != session),
+                }
+                let call = ToolUse { name: "read".into(), open_id: Some(id.clone()), ..ToolUse::default() };
+                let retry = Retry { attempt: 1, message: String::new(), at: 0, status: None };
+                let event = match kind {
+                    0 | 1 => Event::CallOpen { session, call },
+                    2 => Event::CallEnded { session, id },
+                    3 => Event::Retrying { session, retry },
+                    _ => Event::Idle { session, failure: None },
+                };
+                let is_news = live.hear(event, false);
+
+                let open: Vec<_> = live.calls.iter().map(|call| (call.session.clone(), call.id.clone())).collect();
+                prop_assert_eq!((&open, live.is_occupied()), (&expected, !expected.is_empty()));
+                prop_assert!(is_news || before == expected);
+            }
+        }
     }
 }

@@ -8,6 +8,7 @@ mod engine;
 mod live;
 mod prompt;
 mod refused_calls;
+mod stop;
 mod stored;
 
 pub use ending::{End, Ending, Work};
