@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cache;
+mod commands;
 mod config;
 mod conformance;
 mod dashboard;
@@ -13,10 +14,12 @@ mod hosts;
 mod inputs;
 mod install;
 mod jobs;
+mod liveness;
 mod memory;
 mod profiles;
 mod protocol;
 mod released;
+mod refusals;
 mod remote;
 mod results;
 mod secrets;
