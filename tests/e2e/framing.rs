@@ -83,6 +83,7 @@ fn unreadable() -> Vec<(String, Value, i64)> {
     let broken = values.iter().flat_map(|value| with_id_anywhere(value));
     let others = [
         ("this is not JSON", json!(null), PARSE_ERROR),
+        (r#"{"jsonrpc":"2.0","method":"ping","params":{}},"id":5}"#, json!(null), PARSE_ERROR),
         (
             r#"{"jsonrpc":"2.0","id":"a\"b","method":"ping","params":{"cut":"he"#,
             json!("a\"b"),

@@ -15,11 +15,10 @@ const MAX_MESSAGES: usize = 1000;
 pub struct Envelope {
     /// Null for an id that is there, but is neither a string nor a number.
     pub id: Option<Value>,
-    pub has_method: bool,
+    /// Empty for a method that is not a string.
+    pub method: Option<String>,
     /// It has a `result` or an `error`.
     pub has_outcome: bool,
-    /// Its last brace was found, so it has no other keys than those that were seen.
-    pub is_closed: bool,
 }
 
 #[derive(Default)]
@@ -33,7 +32,8 @@ pub struct Scanner {
     after_backslash: bool,
     /// The top-level key or value that is being read.
     token: Vec<u8>,
-    token_is_id: bool,
+    /// The key of the value that is being read.
+    key: Value,
 }
 
 impl Scanner {
@@ -48,7 +48,7 @@ impl Scanner {
     }
 
     pub fn finish(mut self) -> Vec<Envelope> {
-        self.end_message(false);
+        self.end_message();
         self.messages
     }
 
@@ -74,7 +74,7 @@ impl Scanner {
             b'}' | b']' => {
                 self.depth = self.depth.saturating_sub(1);
                 if is_at_top {
-                    return self.end_message(true);
+                    return self.end_message();
                 }
             }
             b':' if is_at_top => return self.end_key(),
@@ -93,33 +93,25 @@ impl Scanner {
     }
 
     fn end_key(&mut self) {
-        let key = self.take_token();
-        self.token_is_id = key == "id";
-        if let Some(message) = &mut self.current {
-            message.has_method |= key == "method";
-            message.has_outcome |= key == "result" || key == "error";
-            if self.token_is_id {
-                message.id = Some(Value::Null);
-            }
-        }
+        self.key = self.take_token();
     }
 
     fn end_value(&mut self) {
-        let value = self.take_token();
-        if take(&mut self.token_is_id)
-            && (value.is_string() || value.is_number())
-            && let Some(message) = &mut self.current
-        {
-            message.id = Some(value);
+        let (key, value) = (take(&mut self.key), self.take_token());
+        let Some(message) = &mut self.current else { return };
+        match key.as_str() {
+            Some("id") if value.is_string() || value.is_number() => message.id = Some(value),
+            Some("id") => message.id = Some(Value::Null),
+            Some("method") => message.method = Some(value.as_str().unwrap_or_default().into()),
+            Some("result" | "error") => message.has_outcome = true,
+            _ => {}
         }
     }
 
-    fn end_message(&mut self, is_closed: bool) {
+    fn end_message(&mut self) {
         self.end_value();
-        if let Some(message) = self.current.take()
-            && self.messages.len() < MAX_MESSAGES
-        {
-            self.messages.push(Envelope { is_closed, ..message });
+        if self.messages.len() < MAX_MESSAGES {
+            self.messages.extend(self.current.take());
         }
     }
 }
@@ -162,7 +154,7 @@ mod tests {
     }
 
     fn request(id: Option<Value>) -> Envelope {
-        Envelope { id, has_method: true, has_outcome: false, is_closed: true }
+        Envelope { id, method: Some("id".into()), has_outcome: false }
     }
 
     proptest! {

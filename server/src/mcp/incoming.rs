@@ -77,10 +77,12 @@ pub fn refuse(scanner: Scanner, error: ErrorData) -> Incoming {
     }
 }
 
+/// Damage can hide an id, so a missing one alone does not make a message a notification.
 fn awaits_answer(message: &Envelope) -> bool {
-    let is_notification = message.has_method && message.id.is_none() && message.is_closed;
-    let is_response = message.has_outcome && !message.has_method;
-    !is_notification && !is_response
+    match &message.method {
+        Some(method) => message.id.is_some() || !method.starts_with("notifications/"),
+        None => !message.has_outcome,
+    }
 }
 
 /// Drops a byte order mark, and turns each lone surrogate into U+FFFD. JavaScript writes one when it
@@ -156,6 +158,14 @@ mod tests {
                 Incoming::Dropped => Value::Null,
             };
             prop_assert_eq!(id, 7);
+        }
+
+        #[test]
+        fn a_request_whose_id_is_hidden_by_damage_is_still_answered(damage in "[\\[\\]{}\":,\\\\]{0,3}", at in 0..14_usize, lost in 0..2_usize) {
+            let params = r#"{"a":["b",{}]},"#;
+            let (before, after) = (&params[..at], &params[at + lost..]);
+            let text = format!(r#"{{"jsonrpc":"2.0","method":"ping","params":{before}{damage}{after}"id":7}}"#);
+            prop_assert!(!matches!(read(&mut text.into_bytes()), Incoming::Dropped));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Serves any number of clients over HTTP.
 
+mod choices;
 mod sse;
 mod streamable;
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -13,12 +13,6 @@ use crate::{
     error::Result,
     http::{Listener, Routes},
 };
-
-/// What a client may choose in the server's URL.
-#[derive(Deserialize)]
-struct Choices {
-    workspace: Option<String>,
-}
 
 pub async fn serve(app: &Arc<App>, stop: &CancellationToken) -> Result<()> {
     let listener = Listener::bind(&app.settings, app.settings.port).await?;

@@ -23,7 +23,7 @@ use rmcp::{
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use super::Choices;
+use super::choices::Choices;
 use crate::{
     app::App,
     http::refusal,

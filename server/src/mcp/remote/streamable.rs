@@ -17,7 +17,7 @@ use rmcp::transport::streamable_http_server::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::Choices;
+use super::choices::Choices;
 use crate::{
     app::App,
     http::{MAX_BODY_BYTES, refusal},
