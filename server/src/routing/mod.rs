@@ -4,6 +4,8 @@ mod configured;
 mod hosts;
 pub mod models;
 mod place;
+#[cfg(test)]
+mod tests;
 mod workspaces;
 
 pub use hosts::DEFAULT;

@@ -103,7 +103,11 @@ impl Routing {
     }
 
     /// `directory` is a workspace's name, or a path on the host of the client's default workspace.
-    fn place(&self, client: &Client, directory: Option<&str>) -> Result<(Arc<Host>, String)> {
+    pub(super) fn place(
+        &self,
+        client: &Client,
+        directory: Option<&str>,
+    ) -> Result<(Arc<Host>, String)> {
         let of =
             |workspace: Workspace| Ok((self.hosts.named(&workspace.host)?, workspace.directory));
         let (host, current) = of(self.workspace(&client.default_workspace())?)?;
