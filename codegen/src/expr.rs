@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::mistakes::unknown;
 
-/// Functions of the server's `shaping` module, with their number of arguments; `None` is any.
+/// The public functions of `shaping.rs` and `readings.rs` in `server/opencode/src` that a spec may
+/// call, with their number of arguments; `None` is any.
 pub const FUNCTIONS: &[(&str, Option<usize>)] = &[
     ("absolute", Some(2)),
     ("all", None),
@@ -20,6 +21,7 @@ pub const FUNCTIONS: &[(&str, Option<usize>)] = &[
     ("first", None),
     ("item", Some(2)),
     ("join", Some(2)),
+    ("last_todos", Some(1)),
     ("mask", Some(1)),
     ("merge", None),
     ("message_id", Some(0)),

@@ -204,7 +204,7 @@ pub struct NoRoute {
     pub route: Option<String>,
     #[serde(default)]
     pub args: Map<Expr>,
-    /// A function in the server's `opencode::local`, for a project on this machine.
+    /// A function in `server/opencode/src/local`, for a project on this machine.
     pub local: Option<String>,
     /// Why it cannot be done.
     pub unavailable: Option<String>,

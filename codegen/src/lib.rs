@@ -6,6 +6,7 @@ mod conform;
 pub mod emit;
 pub mod expr;
 pub mod format;
+mod lines;
 mod load;
 mod mistakes;
 mod model;
@@ -13,5 +14,5 @@ pub mod reference;
 pub mod schema;
 
 pub use load::{load, load_files};
-pub use mistakes::{Mistake, Mistakes};
+pub use mistakes::{Mistake, Mistakes, Place, unknown};
 pub use model::{Dialect, Entry, Request, Segment, Spec, Support};

@@ -10,7 +10,7 @@ use crate::{
     check,
     conform::conform,
     format::Map,
-    mistakes::{Mistakes, Place},
+    mistakes::{Mistake, Mistakes, Place},
     model::{Entry, Spec},
 };
 
@@ -56,6 +56,7 @@ pub fn load_files<'a>(
     let mut spec = Spec::default();
     let mut reader = Reader::default();
     for (file, text) in files {
+        spec.texts.insert(file.into(), text.into());
         match file.split(['/', '.']).next().unwrap_or_default() {
             "tools" => reader.read(file, text, &mut spec.tools),
             "routes" => reader.read(file, text, &mut spec.routes),
@@ -71,6 +72,7 @@ pub fn load_files<'a>(
         }
     }
     check::everything(&spec, &reader.broken, &mut reader.found);
+    reader.found.find_lines(&spec.texts);
     if reader.found.0.is_empty() { Ok(spec) } else { Err(reader.found) }
 }
 
@@ -91,10 +93,9 @@ impl Reader {
         let entries = match parse(text) {
             Ok(entries) => entries,
             Err(error) => {
-                let line = error.location().map_or(1, |location| location.line());
-                return self
-                    .found
-                    .add(&Place::file(file).key(format!("line {line}")), error.to_string());
+                let line = error.location().map(|location| location.line());
+                let (place, message) = (Place::file(file), error.to_string());
+                return self.found.0.push(Mistake { place, message, line });
             }
         };
         let schema = schemars::schema_for!(T).to_value();

@@ -2,17 +2,28 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
+
+use crate::lines::line_of;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mistake {
-    pub file: String,
-    /// A key path, or a line for text that is not YAML.
-    pub place: String,
+    pub place: Place,
     pub message: String,
+    /// Counted from 1. It is unknown only for a file that cannot be read.
+    pub line: Option<usize>,
 }
 
 impl fmt::Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "spec/{}: {}: {}", self.file, self.place, self.message)
+        write!(f, "spec/{}", self.place.file)?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        if !self.place.keys.is_empty() {
+            write!(f, ": {}", self.place.keys.join(" > "))?;
+        }
+        write!(f, ": {}", self.message)
     }
 }
 
@@ -20,9 +31,8 @@ impl fmt::Display for Mistake {
 pub struct Mistakes(pub Vec<Mistake>);
 
 impl Mistakes {
-    pub(crate) fn add(&mut self, at: &Place, message: impl Into<String>) {
-        let place = if at.keys.is_empty() { "top level".into() } else { at.keys.clone() };
-        let mistake = Mistake { file: at.file.clone(), place, message: message.into() };
+    pub fn add(&mut self, at: &Place, message: impl Into<String>) {
+        let mistake = Mistake { place: at.clone(), message: message.into(), line: None };
         if !self.0.contains(&mistake) {
             self.0.push(mistake);
         }
@@ -35,7 +45,18 @@ impl Mistakes {
         name: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
     ) {
-        self.add(at, unknown(kind, name, known));
+        self.add(&at.word(name), unknown(kind, name, known));
+    }
+
+    /// Gives each mistake its line, from each file's text.
+    pub fn find_lines(&mut self, texts: &IndexMap<String, String>) {
+        for Mistake { place, line, .. } in
+            self.0.iter_mut().filter(|mistake| mistake.line.is_none())
+        {
+            *line = texts
+                .get(&place.file)
+                .map(|text| line_of(text, &place.keys, place.word.as_deref()));
+        }
     }
 }
 
@@ -47,28 +68,31 @@ impl fmt::Display for Mistakes {
 
 impl std::error::Error for Mistakes {}
 
-#[derive(Debug, Clone)]
-pub(crate) struct Place {
-    file: String,
-    keys: String,
+#[derive(Debug, Clone, PartialEq)]
+pub struct Place {
+    /// The path inside the spec folder.
+    pub file: String,
+    keys: Vec<String>,
+    /// The key or value at fault, somewhere below the keys.
+    word: Option<String>,
 }
 
 impl Place {
     pub fn file(file: &str) -> Self {
-        Self { file: file.into(), keys: String::new() }
+        Self { file: file.into(), keys: Vec::new(), word: None }
     }
 
     pub fn key(&self, key: impl fmt::Display) -> Self {
-        let separator = if self.keys.is_empty() { "" } else { " > " };
-        Self { file: self.file.clone(), keys: format!("{}{separator}{key}", self.keys) }
+        Self { keys: [self.keys.clone(), vec![key.to_string()]].concat(), ..self.clone() }
+    }
+
+    pub fn word(&self, word: &str) -> Self {
+        Self { word: Some(word.into()), ..self.clone() }
     }
 }
 
-pub(crate) fn unknown(
-    kind: &str,
-    name: &str,
-    known: impl IntoIterator<Item = impl AsRef<str>>,
-) -> String {
+/// Says that a name is unknown, and offers the nearest that is known.
+pub fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let nearest = known
         .into_iter()
         .map(|candidate| (strsim::jaro(name, candidate.as_ref()), candidate))

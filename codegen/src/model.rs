@@ -22,6 +22,8 @@ pub struct Spec {
     pub instructions: Map<Entry<Instruction>>,
     pub guidance: Map<Entry<Guidance>>,
     pub settings: Map<Entry<Setting>>,
+    /// Each file's text, in which the lines of mistakes are found.
+    pub texts: Map<String>,
 }
 
 #[derive(Debug)]
@@ -140,6 +142,15 @@ impl Spec {
             .chain(form.no_route.iter().flat_map(|no_route| &no_route.route))
             .map(|inner| self.route_support(inner, dialect))
             .fold(own, Support::max)
+    }
+}
+
+impl Shape {
+    pub fn expr(&self, dialect: Dialect) -> &Expr {
+        match dialect {
+            Dialect::V1 => &self.v1,
+            Dialect::V2 => &self.v2,
+        }
     }
 }
 

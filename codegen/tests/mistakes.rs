@@ -117,6 +117,34 @@ fn prompts_resources_and_profiles_name_what_exists() {
 }
 
 #[test]
+fn a_mistake_deep_in_an_expression_has_its_own_line() {
+    let routes = "\u{feff}# A comment.
+a.list:
+  params: { limit: integer }
+  both:
+    call: GET /a
+    result:
+      $each: .
+      $where:
+        $all:
+          - .id
+          - $limti.n
+      $to:
+        id: .id
+        name:
+          $first:
+            - .name
+            - { $trmi: .title }
+";
+    for text in [routes.to_owned(), routes.replace('\n', "\r\n")] {
+        let mistakes = load_files([("routes/a.yaml", text.as_str())]).unwrap_err();
+
+        let lines = Vec::from_iter(mistakes.0.iter().map(|mistake| mistake.line));
+        assert_eq!(lines, [Some(11), Some(17), Some(4)], "{mistakes}");
+    }
+}
+
+#[test]
 fn files_as_editors_save_them_give_the_same_code() {
     let code = |save: &dyn Fn(&str) -> String| {
         let (routes, tools) = (save(ROUTES), save(TOOLS));
@@ -140,7 +168,7 @@ proptest! {
 
         match load_files([("routes/a.yaml", texts[0].as_str()), ("tools/a.yaml", &texts[1])]) {
             Ok(spec) => prop_assert!(syn::parse2::<syn::File>(rust(&spec)).is_ok()),
-            Err(mistakes) => prop_assert!(mistakes.0.iter().all(|mistake| mistake.file.ends_with("a.yaml") && !mistake.place.is_empty())),
+            Err(mistakes) => prop_assert!(mistakes.0.iter().all(|mistake| mistake.place.file.ends_with("a.yaml") && mistake.line.is_some())),
         }
     }
 }

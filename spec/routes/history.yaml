@@ -102,17 +102,7 @@ session.written_todo:
     call: GET /api/session/{sessionId}/message
     query: { type: assistant, limit: 200 }
     result:
-      $each:
-        $item:
-          - $item:
-              - $concat:
-                  - $each: .data
-                    $to:
-                      $each: { $reverse: .content }
-                      $where: { $all: [{ $eq: [.name, todowrite] }, { $eq: [.state.status, completed] }] }
-                      $to: .state.input
-              - 0
-          - todos
+      $each: { $last_todos: .data }
       $to: { content: .content, status: .status, priority: .priority }
 
 # Without a prompt named, the changes of the whole session.

@@ -91,5 +91,5 @@ opencode_shell_execute:
     $join:
       - - { $if: .output, $then: .output, $else: "[No output.]" }
         - { $if: .truncated, $then: "[OpenCode left out part of the output.]" }
-        - { $if: .exit, $then: { $join: [["[Exit code ", .exit, ".]"], ""] } }
+        - { $if: .exit, $then: { $join: [["[Exit code ", .exit, { $literal: ".]" }], ""] } }
       - "\n"

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Checker, is_snake_case, leads_back};
+use super::checker::{Checker, is_snake_case, leads_back};
 use crate::{Dialect, Spec, expr::Expr, format::Shape, mistakes::Place};
 
 /// The variables that an expression may use, and those that it did.
@@ -29,7 +29,10 @@ impl Scope {
 impl<'a> Checker<'a> {
     pub(super) fn expression(&mut self, at: &Place, expr: &Expr, scope: &mut Scope) {
         match expr {
-            Expr::Invalid(why) => self.found.add(at, why),
+            // The reason quotes the operator, key or path that is at fault.
+            Expr::Invalid(why) => {
+                self.found.add(&at.word(why.split('`').nth(1).unwrap_or_default()), why)
+            }
             Expr::Path { variable: Some(name), .. } => self.variable(at, name, scope),
             Expr::Object(fields) => {
                 fields.iter().for_each(|(key, field)| self.expression(&at.key(key), field, scope));
@@ -125,9 +128,7 @@ impl<'a> Checker<'a> {
 
 fn outline<'a>(spec: &'a Spec, expr: &'a Expr, dialect: Dialect) -> &'a Expr {
     let Expr::Shape { name, .. } = expr else { return expr };
-    spec.shapes
-        .get(name)
-        .map_or(expr, |shape| if dialect == Dialect::V1 { &shape.v1 } else { &shape.v2 })
+    spec.shapes.get(name).map_or(expr, |shape| shape.expr(dialect))
 }
 
 fn shapes_in(expr: &Expr) -> Vec<&str> {

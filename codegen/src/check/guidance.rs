@@ -1,6 +1,6 @@
 //! Checks the guidance for agents, above all that it names only tools that exist.
 
-use super::{Checker, is_snake_case};
+use super::checker::{Checker, is_snake_case};
 use crate::{
     format::{Guidance, GuidanceKind},
     mistakes::Place,

@@ -1,6 +1,9 @@
 //! Checks routes: each dialect has a form, and no form drops a parameter.
 
-use super::{Checker, expressions::Scope, is_snake_case, is_word, leads_back};
+use super::{
+    checker::{Checker, is_snake_case, is_word, leads_back},
+    expressions::Scope,
+};
 use crate::{
     Dialect, Request,
     expr::Expr,

@@ -1,6 +1,6 @@
 //! Checks what is built on tools: prompts, resources, profiles and instructions; and settings.
 
-use super::{Checker, is_snake_case, is_word};
+use super::checker::{Checker, is_snake_case, is_word};
 use crate::{
     Segment,
     format::{Effect, Instruction, Profile, Prompt, Resource, Setting},

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Checker, expressions::Scope, is_snake_case, is_word};
+use super::{
+    checker::{Checker, is_snake_case, is_word},
+    expressions::Scope,
+};
 use crate::{
     conform::is_a,
     expr::Expr,

@@ -17,6 +17,7 @@ pub mod local;
 mod message_id;
 mod places;
 mod process;
+mod readings;
 pub mod records;
 mod restrictions;
 pub mod route;

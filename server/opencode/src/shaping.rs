@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-pub use super::secrets::{mask, redact};
+pub use super::{
+    readings::*,
+    secrets::{mask, redact},
+};
 
 pub fn at<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
     keys.iter().fold(value, |value, key| match value {

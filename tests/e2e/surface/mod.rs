@@ -59,13 +59,14 @@ fn most_tools_need_no_rust_and_few_are_unavailable() {
     tools.retain(|name| name.starts_with("opencode_"));
     let unavailable =
         |dialect| tools.iter().filter(|tool| scene::is_unavailable(tool, dialect)).count();
-    let specs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../spec/tools")).unwrap();
-    let specs: String =
-        specs.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let spec =
+        ocmcp_codegen::load(concat!(env!("CARGO_MANIFEST_DIR"), "/../spec").as_ref()).unwrap();
+    let needs_no_rust = |tool: &&String| spec.target(&spec.tools[*tool]).route.is_some();
+    let without_rust = tools.iter().filter(needs_no_rust).count();
 
     assert_eq!((tools.len(), unavailable(Dialect::V1)), (92, 0));
     assert!(unavailable(Dialect::V2) <= 15);
-    assert!(specs.matches("\n  route: ").count() >= 55);
+    assert!(without_rust >= 55, "only {without_rust} of these tools are routes");
 }
 
 on_both_dialects! {

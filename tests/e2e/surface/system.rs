@@ -36,6 +36,23 @@ fn tui_command(s: &Scene, tool: &str, command: &str) {
     tui(s, tool, json!({}), "tui.command.execute", command);
 }
 
+/// A host starts a language server when a model reads a file of its kind.
+fn language_servers_after_a_read(s: &Scene) -> Value {
+    let answer = json!({ "jsonrpc": "2.0", "id": 0, "result": { "capabilities": {} } }).to_string();
+    let shake_hands = format!(
+        "read header; printf 'Content-Length: {}\\r\\n\\r\\n{answer}'; cat > /dev/null",
+        answer.len()
+    );
+    let server = json!({ "command": ["sh", "-c", shake_hands], "extensions": [".neat"] });
+    let project = Project::new();
+    project.write("opencode.json", json!({ "lsp": { "neat": server } }).to_string());
+    let script = Script::new([Step::read(project.write("a.neat", "Neat.")), Step::say("Read.")]);
+    let there = json!({ "directory": project.dir() });
+    s.call("opencode_run", with(there.clone(), json!({ "prompt": script.prompt() }))).ok();
+    eventually("a language server", || s.data("opencode_lsp_status", there.clone()) != json!([]));
+    s.data("opencode_lsp_status", there)
+}
+
 pub const CASES: &[Case] = &[
     ("opencode_health opencode_setup", |s| {
         assert!(
@@ -76,7 +93,10 @@ pub const CASES: &[Case] = &[
             assert_eq!(record(&tools.ok()["data"], "id", "bash")["parameters"]["type"], "object");
         }
         if let Some(servers) = s.if_available("opencode_lsp_status", json!({})) {
-            assert_eq!(servers.ok()["data"], s.api().get("/lsp"));
+            assert_eq!(servers.ok()["data"], json!([]));
+            let running =
+                json!({ "id": "neat", "name": "neat", "root": "", "status": "connected" });
+            assert_eq!(language_servers_after_a_read(s), json!([running]));
         }
     }),
     ("opencode_mcp_add opencode_mcp_status", |s| {

@@ -99,6 +99,10 @@ pub const CASES: &[Case] = &[
             json!({ "sessionId": s.session(), "command": "cat README.md", "agent": "build" }),
         );
         assert!(output.starts_with("# Project\n"), "{output}");
+        // 1.x does not record the exit code.
+        let failing = json!({ "sessionId": s.session(), "command": "exit 3" });
+        let expected = s.dialect().pick("[No output.]", "\n[Exit code 3.]");
+        assert_contains(s.text("opencode_shell_execute", failing), expected);
     }),
     ("opencode_permission_list opencode_session_permission", |s| {
         let outside = s.project.outside("outside.txt");

@@ -1,6 +1,6 @@
 //! The differences that are meant, each with its reason.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -8,9 +8,6 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Declarations {
-    /// Servers that are not covered yet.
-    #[serde(default)]
-    pub pending: BTreeMap<String, String>,
     declared: Vec<Declaration>,
 }
 
@@ -53,10 +50,7 @@ impl Declarations {
 
     /// Takes each server with its differences.
     pub fn stale(&self, compared: &[(&str, Vec<String>)]) -> Vec<String> {
-        let unknown =
-            self.pending.keys().filter(|name| compared.iter().all(|(server, _)| server != name));
-        let mut stale: Vec<String> =
-            unknown.map(|name| format!("stale: there is no list for {name}")).collect();
+        let mut stale = Vec::new();
         for declaration in &self.declared {
             let of_its_servers = compared.iter().filter(|(server, _)| declaration.is_about(server));
             let lines: Vec<&String> = of_its_servers.flat_map(|(_, found)| found).collect();

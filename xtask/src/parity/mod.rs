@@ -51,17 +51,8 @@ fn with_lists(spec: &Spec, lists: &[Listing], declarations: &Declarations) -> Ve
             None => vec![format!("missing profile {name}")],
         };
         let undeclared = declarations.undeclared(name, &found);
-        match declarations.pending.get(name) {
-            Some(_) if undeclared.is_empty() => {
-                problems.push(format!("stale: {name} is no longer pending"))
-            }
-            Some(reason) => println!("{name}: pending. {reason}"),
-            None => {
-                declarations.report(name, &found);
-                problems
-                    .extend(undeclared.iter().map(|difference| format!("{name}: {difference}")));
-            }
-        }
+        declarations.report(name, &found);
+        problems.extend(undeclared.iter().map(|difference| format!("{name}: {difference}")));
         compared.push((name.as_str(), found));
     }
     problems.extend(declarations.stale(&compared));
@@ -87,16 +78,13 @@ mod tests {
 
     use super::*;
 
-    fn problems_after(
-        plant: impl FnOnce(&mut Spec, &mut Listing, &mut Declarations),
-    ) -> Vec<String> {
+    fn problems_after(plant: impl FnOnce(&mut Spec, &mut Listing)) -> Vec<String> {
         let folder = crate::workspace_root().join("spec");
         let mut spec = ocmcp_codegen::load(&folder).unwrap();
         let mut lists = lists(&folder.join("upstream")).unwrap();
-        let mut declarations =
-            Declarations::read(&folder.join("upstream/differences.yaml")).unwrap();
+        let declarations = Declarations::read(&folder.join("upstream/differences.yaml")).unwrap();
         let list = lists.iter_mut().find(|list| list.name == "opencode-mcp").unwrap();
-        plant(&mut spec, list, &mut declarations);
+        plant(&mut spec, list);
         with_lists(&spec, &lists, &declarations)
     }
 
@@ -107,7 +95,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_planted_difference_fails() {
-        let problems = problems_after(|_, list, _| {
+        let problems = problems_after(|_, list| {
             list.tools.retain(|tool| tool.name != "opencode_health");
             let log = list.tools.iter_mut().find(|tool| tool.name == "opencode_log").unwrap();
             let planted = json!({
@@ -137,15 +125,11 @@ mod tests {
 
     #[test]
     fn a_declaration_that_no_longer_applies_fails() {
-        let problems = problems_after(|spec, _, declarations| {
+        let problems = problems_after(|spec, _| {
             spec.tools["opencode_config_update"].item.params.shift_remove("scope");
-            declarations.pending.insert("opencode-mcp".into(), "Soon.".into());
         });
 
-        let expected = [
-            "stale: opencode-mcp is no longer pending",
-            "stale: nothing matches `extra parameter opencode_config_update.scope`",
-        ];
+        let expected = ["stale: nothing matches `extra parameter opencode_config_update.scope`"];
         assert_eq!(problems, expected);
     }
 

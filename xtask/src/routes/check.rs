@@ -1,6 +1,6 @@
 //! Where a route's request and the host's description of it disagree.
 
-use ocmcp_codegen::{Dialect, Spec, expr::Expr, format::Form};
+use ocmcp_codegen::{Spec, expr::Expr, format::Form};
 use serde_json::Value;
 
 use super::openapi::{Document, Operation, items};
@@ -82,11 +82,7 @@ impl Comparer<'_> {
             Expr::List(_) => all(&expr.children(), &schema["items"]),
             Expr::Each { to, .. } => all(&[to], &schema["items"]),
             Expr::Shape { name, .. } => {
-                let shape = &self.spec.shapes[name];
-                all(
-                    &[if self.document.dialect == Dialect::V1 { &shape.v1 } else { &shape.v2 }],
-                    schema,
-                )
+                all(&[self.spec.shapes[name].expr(self.document.dialect)], schema)
             }
             _ => Vec::new(),
         }

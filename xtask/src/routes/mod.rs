@@ -1,5 +1,6 @@
 //! Checks the routes against the OpenAPI document that each pinned host serves.
 
+mod answers;
 mod check;
 mod openapi;
 mod starter;
@@ -24,6 +25,7 @@ pub fn run(root: &Path, operation_id: Option<&str>) -> Result<()> {
         println!("{}: {} operations that no route wraps", document.dialect.key(), unused.len());
         unused.iter().for_each(|operation| println!("  {operation}"));
         problems.extend(check::problems(&spec, document));
+        problems.extend(answers::problems(&spec, document));
     }
     ensure!(problems.is_empty(), "{}", problems.join("\n"));
     println!("All {} routes agree with both hosts.", spec.routes.len());
@@ -56,14 +58,15 @@ mod tests {
     static DOCUMENTS: LazyLock<[Document; 2]> = LazyLock::new(|| Dialect::BOTH.map(served));
 
     fn problems(spec: &Spec) -> Vec<String> {
-        DOCUMENTS.iter().flat_map(|document| check::problems(spec, document)).collect()
+        let both = |document| [check::problems(spec, document), answers::problems(spec, document)];
+        DOCUMENTS.iter().flat_map(both).flatten().collect()
     }
 
     #[test]
     fn every_route_agrees_with_both_hosts() {
         let spec = ocmcp_codegen::load(&crate::workspace_root().join("spec")).unwrap();
 
-        assert_eq!(problems(&spec), [""; 0]);
+        assert!(problems(&spec).is_empty(), "{}", problems(&spec).join("\n"));
         let unused = unused(&spec, &DOCUMENTS[0]).join("\n");
         assert!(unused.contains("POST /global/upgrade") && !unused.contains("/abort"), "{unused}");
     }
@@ -89,6 +92,37 @@ mod tests {
             "a.body, v2: the host takes no field `body.model.effort`",
         ];
         assert_eq!(problems(&spec), expected);
+    }
+
+    #[test]
+    fn a_path_that_leads_nowhere_in_an_answer_is_named_with_its_line() {
+        let routes = "a.session:
+  v1:
+    call: GET /session/x
+    result: { title: .titel, made: .time.created }
+  v2:
+    call: GET /api/session/x
+    result: { title: .data.title, made: { $first: [.data.time.created, .data.time.made] } }
+a.parts:
+  v1:
+    call: GET /session/x/message
+    result: { $each: ., $to: { $each: .parts, $where: .synthetic, $to: { $shape: part } } }
+  v2:
+    uses: { session: { route: a.session } }
+    result: [$session.title, $session.id]";
+        let shapes = "part:\n  v1: [.state.input.anything, .state.outptu]\n  v2: []";
+        let tools = "a: { description: A., effect: read, route: a.session, text: .name }";
+        let files = [("routes/a.yaml", routes), ("shapes.yaml", shapes), ("tools/a.yaml", tools)];
+
+        let expected = [
+            "spec/routes/a.yaml:4: a.session > v1 > result > title: `.titel` is always null on v1: unknown field `titel`; did you mean `title`?",
+            "spec/shapes.yaml:2: part > v1: `.state.outptu` is always null on v1: unknown field `outptu`; did you mean `output`?",
+            "spec/tools/a.yaml:1: a > text: `.name` is always null on v1: unknown field `name`; did you mean `made`?",
+            "spec/routes/a.yaml:7: a.session > v2 > result > made: `.data.time.made` is always null on v2: unknown field `made`; did you mean `idle`?",
+            "spec/routes/a.yaml:14: a.parts > v2 > result: `$session.id` is always null on v2: unknown field `id`",
+            "spec/tools/a.yaml:1: a > text: `.name` is always null on v2: unknown field `name`; did you mean `made`?",
+        ];
+        assert_eq!(problems(&ocmcp_codegen::load_files(files).unwrap()), expected);
     }
 
     #[test]

@@ -61,6 +61,13 @@ impl<'a> Operation<'a> {
         &self.json["requestBody"]["content"]["application/json"]["schema"]
     }
 
+    /// The schemas of its successful answers in JSON.
+    pub fn answers(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
+        let successes =
+            fields(&self.json["responses"]).filter(|(status, _)| status.starts_with('2'));
+        successes.filter_map(|(_, answer)| answer["content"]["application/json"].get("schema"))
+    }
+
     fn serves(&self, request: &Request) -> bool {
         let theirs: Vec<&str> = self.path.split('/').skip(1).collect();
         let fits = |(ours, theirs): (&Segment, &&str)| match ours {
