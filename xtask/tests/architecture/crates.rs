@@ -8,9 +8,18 @@ use crate::workspace::{Workspace, assert_none};
 const ALLOWED: &[(&str, &[&str])] = &[
     (
         "ocmcp",
-        &["ocmcp-base", "ocmcp-macros", "ocmcp-memory", "ocmcp-opencode", "ocmcp-tree", "rmcp"],
+        &[
+            "ocmcp-base",
+            "ocmcp-macros",
+            "ocmcp-memory",
+            "ocmcp-opencode",
+            "ocmcp-sandbox",
+            "ocmcp-tree",
+            "rmcp",
+        ],
     ),
-    ("ocmcp-opencode", &["ocmcp-base", "ocmcp-macros"]),
+    ("ocmcp-opencode", &["ocmcp-base", "ocmcp-macros", "ocmcp-sandbox"]),
+    ("ocmcp-sandbox", &["ocmcp-base"]),
     ("ocmcp-tree", &["ocmcp-base"]),
     ("ocmcp-memory", &["ocmcp-base", "ocmcp-lance"]),
     ("ocmcp-lance", &[]),
