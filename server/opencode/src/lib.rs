@@ -19,6 +19,7 @@ mod message_id;
 mod places;
 mod message_parts;
 mod process;
+mod readings;
 pub mod records;
 mod restrictions;
 pub mod route;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 pub use super::{
     message_parts::{error_details, files_of_call, is_our_refusal, role_v1},
+    readings::*,
     secrets::{mask, redact},
 };
 
