@@ -53,11 +53,16 @@ pub const CACHES: &[Cache] = &[
 impl Cache {
     pub fn place(&self, environment: &[(OsString, OsString)]) -> Option<PathBuf> {
         let named = self.variable.and_then(|variable| folder_in(environment, variable));
+        // GOPATH may be a list, of which Go writes to the first.
+        let named = named.and_then(|list| std::env::split_paths(&list).next());
         named.or_else(|| Some(folder_in(environment, "HOME")?.join(self.usual_place?)))
     }
 
     /// Whether an empty folder that can be written serves better than the user's own, read-only.
     pub fn is_better_empty(&self, environment: &[(OsString, OsString)]) -> bool {
-        self.place(environment).is_some_and(|place| self.dispensable || !place.exists())
+        let is_named =
+            self.variable.is_some_and(|variable| folder_in(environment, variable).is_some());
+        self.place(environment)
+            .is_some_and(|place| self.dispensable || !is_named && !place.exists())
     }
 }

@@ -35,7 +35,12 @@ impl Mechanism {
     /// Where this mechanism falls short of the policy, or gets in the way of ordinary work.
     pub fn lacks(self) -> Vec<&'static str> {
         match self {
-            Self::Namespaces => vec!["in place, an ignored folder can be emptied but not removed"],
+            Self::Namespaces => vec![
+                "a protected path that does not exist yet can be created",
+                "in place, an ignored folder can be emptied but not removed",
+                "in a copy, a server that is left running may not see the files that are added or replaced later",
+                "before Linux 7.1, a program that races a check on purpose can reach the machine's Unix sockets",
+            ],
             Self::Landlock => vec![
                 "a copy does not stand at the project's path",
                 "protected files inside a copy can be read and changed",

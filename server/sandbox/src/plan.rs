@@ -72,9 +72,10 @@ impl Plan {
         rules
     }
 
-    /// Drops the writable paths that an earlier command has turned into links to somewhere else.
+    /// Drops the opened paths that an earlier command has turned into links to somewhere else.
     pub fn drop_redirected_paths(&mut self) {
         self.policy.writable.retain(|path| real(path).as_ref() == Some(path));
+        self.policy.readable.retain(|path| opened_path(self.policy.tree.root(), path).is_some());
     }
 
     /// Where a command finds a path that lies in the copy or the project.

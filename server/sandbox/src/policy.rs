@@ -41,6 +41,14 @@ impl Tree {
             | Self::Copy { copy: root, .. } => root,
         }
     }
+
+    /// The layered paths that are the user's own files, and not a copy's.
+    pub(crate) fn layered_in_place(&self) -> &[PathBuf] {
+        match self {
+            Self::InPlace { layered, .. } => layered,
+            Self::ReadOnly { .. } | Self::Copy { .. } => &[],
+        }
+    }
 }
 
 /// What the commands of one task may do. Paths in the lists are absolute, or relative to the tree.

@@ -27,6 +27,7 @@ pub fn probe(forced: Option<Mechanism>, scratch: &Path) -> Result<Mechanism> {
             Some(outcome) => outcome.clone(),
             None => try_out(
                 mechanism,
+                scratch,
                 lay_out(scratch).step(format_args!("write to {}", scratch.display()))?.path(),
             ),
         };
@@ -55,18 +56,18 @@ pub fn probe(forced: Option<Mechanism>, scratch: &Path) -> Result<Mechanism> {
 
 fn lay_out(scratch: &Path) -> std::io::Result<tempfile::TempDir> {
     fs::create_dir_all(scratch)?;
-    let folder = tempfile::tempdir_in(scratch)?;
+    let folder = tempfile::tempdir_in(scratch.canonicalize()?)?;
     fs::create_dir_all(folder.path().join("copy/ignored"))?;
     fs::create_dir_all(folder.path().join("project/ignored"))?;
     fs::write(folder.path().join("project/ignored/file"), "")?;
     Ok(folder)
 }
 
-fn try_out(mechanism: Mechanism, folder: &Path) -> Result<()> {
+fn try_out(mechanism: Mechanism, scratch: &Path, folder: &Path) -> Result<()> {
     let (copy, project) = (folder.join("copy"), folder.join("project"));
     let (copied, original) = (copy.join("ignored/file"), project.join("ignored/file"));
     let tree = Tree::Copy { copy: copy.clone(), project, layered: vec!["ignored".into()] };
-    let mut policy = Policy::new(tree, folder.to_owned());
+    let mut policy = Policy::new(tree, scratch.to_owned());
     policy.environment.extend(std::env::var_os("PATH").map(|path| ("PATH".into(), path)));
 
     let sandbox = Sandbox::start(mechanism, &policy)?;

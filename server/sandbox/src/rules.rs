@@ -40,11 +40,8 @@ impl Rules {
         for path in policy.readable.iter().filter_map(real) {
             rules.change(&path, Access::Hidden, Access::Read);
         }
-        let layered = match &policy.tree {
-            Tree::InPlace { layered, .. } => layered.as_slice(),
-            _ => &[],
-        };
-        for path in policy.read_only.iter().chain(layered).filter_map(real) {
+
+        for path in policy.read_only.iter().chain(policy.tree.layered_in_place()).filter_map(real) {
             rules.change(&path, Access::Write, Access::Read);
         }
         rules

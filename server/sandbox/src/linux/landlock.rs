@@ -66,17 +66,17 @@ impl Landlock {
     }
 
     /// Closes the machine's sockets, which a read-only mount does not.
-    pub fn for_view(
-        self,
-        writable: &[PathBuf],
-        shares_network: bool,
-    ) -> io::Result<Option<RuleSet>> {
+    pub fn for_view(self, view: &Rules, shares_network: bool) -> io::Result<Option<RuleSet>> {
         if !self.guards_signals_and_abstract_sockets() {
             return Ok(None);
         }
         let rights = if self.guards_socket_files() { REACH_SOCKET } else { 0 };
         let set = RuleSet::new(rights, if shares_network { OWN_ABSTRACT_SOCKETS } else { 0 })?;
-        writable.iter().try_for_each(|path| set.grant(path, rights))?;
+        for (path, access) in
+            view.0.iter().filter(|(_, access)| rights != 0 && **access == Access::Write)
+        {
+            set.grant_around_exceptions(path, *access, view)?;
+        }
         Ok(Some(set))
     }
 

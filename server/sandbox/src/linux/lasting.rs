@@ -14,7 +14,7 @@ use rustix::thread::UnshareFlags;
 use super::landlock::DEVICES;
 use super::mounts::{self, Reach};
 use super::{mask, namespaces};
-use crate::error::{Result, Step};
+use crate::error::{Error, Result, Step};
 use crate::plan::{Plan, real};
 use crate::policy::Tree;
 
@@ -69,6 +69,15 @@ impl Lasting {
                 {
                     lasting.layer(plan, &folder)?;
                 }
+            }
+            Tree::Copy { project, layered, .. }
+                if !layered.is_empty() && mounts::has_mounts_below(project) =>
+            {
+                let cause = format!(
+                    "a copy cannot be laid over {}, which has a mount inside it",
+                    project.display()
+                );
+                return Err(Error::Setup(cause));
             }
             Tree::Copy { copy, layered, .. } => mask::reopen_ancestors(copy, layered),
             Tree::ReadOnly { .. } => {}

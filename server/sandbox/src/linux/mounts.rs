@@ -26,6 +26,16 @@ pub fn detached(path: impl AsRef<Path>) -> io::Result<OwnedFd> {
     Ok(rustix::mount::open_tree(CWD, path.as_ref(), flags)?)
 }
 
+/// Whether the machine has mounted anything below a folder. The kernel does not let a namespace look under that.
+pub fn has_mounts_below(folder: &Path) -> bool {
+    let alone = rustix::mount::open_tree(
+        CWD,
+        folder,
+        OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC,
+    );
+    matches!(alone, Err(rustix::io::Errno::INVAL))
+}
+
 pub fn attach(mount: impl AsFd, at: &Path) -> io::Result<()> {
     Ok(rustix::mount::move_mount(mount, "", CWD, at, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?)
 }

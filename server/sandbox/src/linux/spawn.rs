@@ -26,10 +26,10 @@ pub fn spawn_in_view(
     command: Command,
 ) -> Result<io::Result<Child>> {
     lasting.follow_renames(plan);
-    let writable = view::enter(plan, lasting)?;
+    let view = view::enter(plan, lasting)?;
     let landlock = Landlock::up_to(plan.newest_landlock);
     let rule_set =
-        landlock.for_view(&writable, plan.policy.network).step("close the machine's sockets")?;
+        landlock.for_view(&view, plan.policy.network).step("close the machine's sockets")?;
     let unguarded = Unguarded {
         socket_files: !landlock.guards_socket_files(),
         abstract_sockets: plan.policy.network && !landlock.guards_signals_and_abstract_sockets(),

@@ -20,22 +20,28 @@ use crate::policy::{Tree, folder_in};
 use crate::rules::{Access, Rules};
 
 enum Change {
-    /// Shows a mount as it is.
-    Show(OwnedFd),
+    /// Shows a mount, which already allows no more than this access.
+    Show(OwnedFd, Access),
     /// Shows a mount, and makes it read-only once the places for the mounts below it have been made.
     ShowAndSeal(OwnedFd),
     /// Makes what is there look empty.
     Cover,
     /// Makes what is there read-only.
     Protect,
+    /// Leaves a folder as it is, except that it cannot be renamed.
+    Pin,
 }
 
-/// Moves the calling process into a new view, and returns the places that can be written there.
-pub fn enter(plan: &Plan, lasting: &Lasting) -> Result<Vec<PathBuf>> {
+/// Moves the calling process into a new view, and returns where that view can be written.
+pub fn enter(plan: &Plan, lasting: &Lasting) -> Result<Rules> {
     namespaces::unshare(UnshareFlags::NEWNS).step("make a mount namespace")?;
     let stage = plan.make_folder("stage")?;
     let blanks = make_blanks(&stage).step("make an empty folder")?;
-    let (changes, mut writable) = changes(plan, lasting, &stage)?;
+    let changes = changes(plan, lasting, &stage)?;
+    let access =
+        |change: &Change| if let Change::Show(_, access) = change { *access } else { Access::Read };
+    let rules =
+        Rules(changes.iter().map(|(path, change)| (path.clone(), access(change))).collect());
 
     let root = mounts::handle(Path::new("/"), OFlags::empty());
     root.and_then(|root| mounts::make_read_only(root, Reach::WithMountsBelow))
@@ -55,20 +61,15 @@ pub fn enter(plan: &Plan, lasting: &Lasting) -> Result<Vec<PathBuf>> {
         mounts::detached(project)
             .and_then(|view| show(&view, copy))
             .step("show the copy at its own path")?;
-        writable.push(copy.clone());
     }
     for mount in to_seal {
         mounts::make_read_only(mount, Reach::Alone).step("make a hidden folder read-only")?;
     }
-    Ok(writable)
+    Ok(rules)
 }
 
-/// What to mount where, with each folder before what it holds, and which of those places are writable.
-fn changes(
-    plan: &Plan,
-    lasting: &Lasting,
-    stage: &Path,
-) -> Result<(BTreeMap<PathBuf, Change>, Vec<PathBuf>)> {
+/// What to mount where, with each folder before what it holds.
+fn changes(plan: &Plan, lasting: &Lasting, stage: &Path) -> Result<BTreeMap<PathBuf, Change>> {
     let (policy, root) = (&plan.policy, plan.policy.tree.root());
     let detached =
         |path: &Path| mounts::detached(path).step(format_args!("mount {}", path.display()));
@@ -76,8 +77,9 @@ fn changes(
         let mount = detached(path)?;
         mounts::make_read_only(&mount, Reach::WithMountsBelow)
             .step(format_args!("protect {}", path.display()))?;
-        Ok(Change::Show(mount))
+        Ok(Change::Show(mount, Access::Read))
     };
+    let read_write = |path: &Path| Ok(Change::Show(detached(path)?, Access::Write));
     let mut changes = BTreeMap::new();
     let mut writable = BTreeMap::new();
 
@@ -95,20 +97,24 @@ fn changes(
     }
     writable.extend(lasting.layers.iter().cloned());
     writable.extend(policy.writable.iter().map(|path| (plan.as_seen(path), path.clone())));
-    for (place, source) in &writable {
-        changes.insert(place.clone(), Change::Show(detached(source)?));
+    for (place, source) in writable {
+        changes.insert(place, read_write(&source)?);
     }
 
-    let layered = match &policy.tree {
-        Tree::InPlace { layered, .. } => layered.as_slice(),
-        _ => &[],
-    };
+    let layered = policy.tree.layered_in_place();
     let layered_files = layered
         .iter()
         .map(|path| root.join(path))
         .filter(|path| path.is_file() && !path.is_symlink());
     for path in policy.read_only.iter().filter_map(|path| real(path)).chain(layered_files) {
-        changes.entry(plan.as_seen(&path)).or_insert(Change::Protect);
+        let place = plan.as_seen(&path);
+        // A protected `.git/config` is worth nothing if another `.git` can take the folder's place.
+        for git_folder in place.ancestors().skip(1).filter(|above| above.ends_with(".git")) {
+            changes.entry(git_folder.to_owned()).or_insert(Change::Pin);
+        }
+        if matches!(changes.get(&place), None | Some(Change::Pin)) {
+            changes.insert(place, Change::Protect);
+        }
     }
     for path in policy.hidden.iter().chain([&policy.scratch]).filter_map(|path| real(path)) {
         if !policy.writable.contains(&path) {
@@ -137,15 +143,13 @@ fn changes(
 
     let tree = match &policy.tree {
         Tree::ReadOnly { root } => read_only(root)?,
-        Tree::InPlace { root, .. } => Change::Show(detached(root)?),
+        Tree::InPlace { root, .. } => read_write(root)?,
         Tree::Copy { copy, project, layered } => {
-            Change::Show(detached(&layer_copy(plan, copy, project, layered, stage)?)?)
+            read_write(&layer_copy(plan, copy, project, layered, stage)?)?
         }
     };
     changes.insert(plan.as_seen(root), tree);
-    let mut writable: Vec<PathBuf> = writable.into_keys().collect();
-    writable.extend((!matches!(policy.tree, Tree::ReadOnly { .. })).then(|| plan.as_seen(root)));
-    Ok((changes, writable))
+    Ok(changes)
 }
 
 /// The home folder, programs and git folders that would vanish behind the private temporary folders.
@@ -222,9 +226,10 @@ fn apply(
 ) -> io::Result<Option<OwnedFd>> {
     let found = path.symlink_metadata().ok().filter(|found| !found.is_symlink());
     match (change, found) {
-        (Change::Show(mount), _) => show(&mount, path)?,
+        (Change::Show(mount, _), _) => show(&mount, path)?,
         (Change::ShowAndSeal(mount), _) => return show(&mount, path).map(|()| Some(mount)),
-        (Change::Cover | Change::Protect, None) => {}
+        (Change::Cover | Change::Protect | Change::Pin, None) => {}
+        (Change::Pin, Some(_)) => mounts::attach(mounts::detached(path)?, path)?,
         (Change::Cover, Some(found)) if found.is_dir() && holds_more() => {
             mounts::mount_tmpfs(path)?;
             return mounts::handle(path, OFlags::DIRECTORY).map(Some);

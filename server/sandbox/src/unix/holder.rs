@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
@@ -19,7 +19,8 @@ use crate::processes;
 pub fn hold() -> i32 {
     let Ok(lifeline) = leave_owner() else { return 1 };
     let Ok(plan) = wire::receive::<Plan>(&lifeline) else { return 1 };
-    let folder = plan.folder.clone();
+    let (folder, scratch) = (plan.folder.clone(), plan.policy.scratch.clone());
+    let _in_use = fs::File::open(&folder).and_then(|folder| folder.lock().map(|()| folder));
     let report = |error: Error| {
         let _ = wire::send(&lifeline, &Err::<(), _>(error));
         1
@@ -36,7 +37,22 @@ pub fn hold() -> i32 {
     processes::end_descendants();
     drop(lifeline);
     remove(&folder);
+    remove_abandoned(&scratch);
     0
+}
+
+/// Removes the folders of holders that were killed, or lost to a reboot. A holder locks its folder before it makes
+/// its socket, so a socket in a folder that is not locked is a dead one's.
+fn remove_abandoned(scratch: &Path) {
+    for folder in fs::read_dir(scratch).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let has_door = folder
+            .join(wire::DOOR)
+            .symlink_metadata()
+            .is_ok_and(|door| door.file_type().is_socket());
+        if has_door && fs::File::open(&folder).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            remove(&folder);
+        }
+    }
 }
 
 /// Keeps nothing of the owner's but the lifeline: no open file, no terminal, and no process group to be killed with.

@@ -97,9 +97,11 @@ pub fn the_machines_listeners_are_out_of_reach(setting: Setting) {
     )
     .unwrap();
     let (tcp_port, udp_port) = (tcp.local_addr().unwrap().port(), udp.local_addr().unwrap().port());
-    [tcp.set_nonblocking(true), udp.set_nonblocking(true), by_path.set_nonblocking(true)]
-        .map(Result::unwrap);
-    [datagrams.set_nonblocking(true), by_name.set_nonblocking(true)].map(Result::unwrap);
+    tcp.set_nonblocking(true)
+        .and(udp.set_nonblocking(true))
+        .and(by_path.set_nonblocking(true))
+        .unwrap();
+    datagrams.set_nonblocking(true).and(by_name.set_nonblocking(true)).unwrap();
     let arrived = |result: std::io::Result<()>| {
         result.map_err(|error| assert_eq!(error.kind(), ErrorKind::WouldBlock)).is_ok()
     };

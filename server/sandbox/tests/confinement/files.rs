@@ -42,6 +42,35 @@ pub fn a_copy_stands_in_for_the_project(setting: Setting) {
     }
 }
 
+pub fn the_project_may_be_on_another_file_system(setting: Setting) {
+    let elsewhere = tempfile::tempdir_in("/dev/shm").unwrap();
+    let machine =
+        Machine::with_project_named(elsewhere.path().join("project").to_str().unwrap(), setting);
+    for policy in [machine.in_copy(), machine.in_place()] {
+        let script = "git log --format=%s; cat data/db; echo changed > src/main.txt; git status --short; rm data/db || :";
+        assert_eq!(machine.start(&policy).run(script), "first\nrows\n M src/main.txt");
+        assert_eq!(machine.outside("cat data/db"), "rows");
+    }
+}
+
+/// Programs outside the sandbox run git in the copy, and git runs what its settings name.
+pub fn a_copys_git_settings_stay_as_they_are(setting: Setting) {
+    let machine = Machine::new(setting);
+    let mut policy = machine.in_copy();
+    policy.read_only = vec![".git/config".into(), ".git/hooks".into()];
+    let shell = machine.start(&policy);
+    let acts = [
+        "git config core.fsmonitor planted",
+        "touch .git/hooks/planted",
+        "mv .git moved; git init -q; touch .git/planted",
+    ];
+    shell.run("echo changed > README; git commit -qam second");
+    for act in acts {
+        // Landlock names this among what it lacks.
+        assert_eq!(shell.attempt(act).0, !setting.has_namespaces(), "{act}");
+    }
+}
+
 pub fn edits_from_outside_are_seen(setting: Setting) {
     let machine = Machine::new(setting);
     for (policy, folder) in

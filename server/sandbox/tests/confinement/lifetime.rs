@@ -56,13 +56,15 @@ pub fn streams_and_endings_pass_through(setting: Setting) {
 pub fn a_server_serves_later_commands(setting: Setting) {
     let machine = Machine::new(setting);
     let shell = machine.start(&machine.in_copy());
-    let server = r#"require("http").createServer((_, reply) => reply.end("served")).listen(0, function () { console.log(this.address().port) })"#;
+    let server = r#"const make = () => require("http").createServer((_, reply) => reply.end("served"));
+        make().listen("own"); make().listen(0, function () { console.log(this.address().port) })"#;
     let port = shell.run(&format!(
         r#"cd "$TMPDIR"; node -e '{server}' > port 2>&1 & echo $! > id; until [ -s port ]; do sleep 0.02; done; cat port"#
     ));
     let fetch = format!("curl -sS http://127.0.0.1:{port}");
     assert_eq!(shell.run(&fetch), "served");
     machine.start(&machine.read_only()).refused(&fetch);
+    assert_eq!(shell.run(r#"cd "$TMPDIR"; curl -sS --unix-socket own http://localhost"#), "served");
     shell.run(
         r#"id=$(cat "$TMPDIR/id"); kill $id; while kill -0 $id 2> /dev/null; do sleep 0.02; done"#,
     );
@@ -108,6 +110,19 @@ pub fn killing_the_owner_ends_everything(setting: Setting) {
     assert_eq!(owner.wait().unwrap().signal(), Some(9));
     wait_until("the daemon ended", || !daemon_lives(&machine));
     wait_until_scratch_is_empty(&machine);
+}
+
+pub fn only_abandoned_folders_are_removed(setting: Setting) {
+    let machine = Machine::new(setting);
+    let (abandoned, unknown) =
+        (machine.state.join("run/abandoned"), machine.state.join("run/unknown"));
+    [&abandoned, &unknown].into_iter().try_for_each(fs::create_dir_all).unwrap();
+    std::os::unix::net::UnixListener::bind(abandoned.join("door")).unwrap();
+    let living = machine.start(&machine.read_only());
+    drop(machine.start(&machine.read_only()));
+    wait_until("the abandoned folder went", || !abandoned.exists());
+    assert_eq!(living.run("cat README"), "readme");
+    assert!(unknown.exists());
 }
 
 fn wait_until_scratch_is_empty(machine: &Machine) {

@@ -64,12 +64,13 @@ impl Machine {
         Self::with_project_named("project", setting)
     }
 
+    /// An absolute name puts the project outside the home folder.
     pub fn with_project_named(name: &str, setting: Setting) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let home = folder.path().canonicalize().unwrap().join("home");
         fs::create_dir(&home).unwrap();
         let (project, state) = (home.join("code").join(name), home.join(".local/state/ocmcp"));
-        let copy = state.join("slot").join(name);
+        let copy = state.join("slot").join(project.file_name().unwrap());
         let mut machine =
             Self { setting, home, project, state, copy, environment: Vec::new(), _folder: folder };
         machine.set("PATH", "/usr/local/bin:/usr/bin:/bin");

@@ -28,12 +28,15 @@ const ON_THIS_KERNEL: &[Test] = tests![
     careless::keys_are_hidden,
     careless::privileges_are_gone,
     files::a_copy_stands_in_for_the_project,
+    files::the_project_may_be_on_another_file_system,
+    files::a_copys_git_settings_stay_as_they_are,
     files::edits_from_outside_are_seen,
     files::work_in_place_spares_what_is_ignored,
     files::exceptions_are_honoured,
     files::a_failed_step_runs_nothing,
     lifetime::streams_and_endings_pass_through,
     lifetime::every_process_ends,
+    lifetime::only_abandoned_folders_are_removed,
     lifetime::killing_the_owner_ends_everything,
     ordinary::shell_and_git_work,
     ordinary::python_imports_the_copy,
@@ -47,6 +50,7 @@ const AS_THIS_USER: &[Test] =
 
 pub fn run() {
     lifetime::be_the_owner_if_asked();
+
     let settings = [
         ("namespaces", Setting { mechanism: Namespaces, landlock: u32::MAX }),
         ("landlock", Setting { mechanism: Landlock, landlock: u32::MAX }),
