@@ -105,7 +105,8 @@ impl Plan {
 }
 
 pub fn real(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok()
+    // Most stores of keys do not exist, and this finds that out in one call instead of one for each folder.
+    path.exists().then(|| path.canonicalize().ok())?
 }
 
 fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {

@@ -94,7 +94,6 @@ pub fn every_process_ends(setting: Setting) {
     assert!(daemon_lives(&machine));
     drop(shell);
     assert!(!daemon_lives(&machine));
-    wait_until_scratch_is_empty(&machine);
 }
 
 pub fn killing_the_owner_ends_everything(setting: Setting) {
@@ -109,7 +108,6 @@ pub fn killing_the_owner_ends_everything(setting: Setting) {
     machine.outside(&format!("kill -KILL -- -{}", owner.id()));
     assert_eq!(owner.wait().unwrap().signal(), Some(9));
     wait_until("the daemon ended", || !daemon_lives(&machine));
-    wait_until_scratch_is_empty(&machine);
 }
 
 pub fn only_abandoned_folders_are_removed(setting: Setting) {
@@ -122,13 +120,7 @@ pub fn only_abandoned_folders_are_removed(setting: Setting) {
     drop(machine.start(&machine.read_only()));
     wait_until("the abandoned folder went", || !abandoned.exists());
     assert_eq!(living.run("cat README"), "readme");
-    assert!(unknown.exists());
-}
-
-fn wait_until_scratch_is_empty(machine: &Machine) {
-    wait_until("the sandbox's files went", || {
-        fs::read_dir(machine.state.join("run")).unwrap().next().is_none()
-    });
+    fs::remove_dir(unknown).expect("a folder that no sandbox made must stay");
 }
 
 const OWN: &str = "--own-a-sandbox";

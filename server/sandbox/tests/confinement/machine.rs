@@ -169,6 +169,17 @@ impl Machine {
     }
 }
 
+impl Drop for Machine {
+    /// Only a sandbox itself can remove all of its files, which it does after it is dropped.
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            let is_empty =
+                || fs::read_dir(self.state.join("run")).into_iter().flatten().next().is_none();
+            wait_until("the sandboxes' files went", is_empty);
+        }
+    }
+}
+
 pub struct Shell {
     pub sandbox: Sandbox,
     folder: PathBuf,
