@@ -1,4 +1,4 @@
-//! Makes the MCP servers that a caller handed over usable by a worker that may only read.
+//! Makes the MCP servers that a caller handed over usable by a worker.
 
 use std::{sync::Arc, time::Duration};
 

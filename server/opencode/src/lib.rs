@@ -23,6 +23,7 @@ pub mod secrets;
 mod sessions;
 pub mod shaping;
 mod site;
+mod supervised;
 pub mod tool_calls;
 pub mod turn;
 
@@ -35,7 +36,11 @@ pub use host::Host;
 pub use http::Endpoint;
 use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
 pub use process::Launch;
+pub use rules::PathRules;
 pub use site::Site;
+pub use supervised::{
+    Access, Edits, REFUSED, ShellCall, Supervision, Supervisor, WorkerLimits, shell_call,
+};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -5,6 +5,7 @@ use std::{
     net::{IpAddr, TcpListener},
     path::PathBuf,
     process::Stdio,
+    sync::Arc,
     time::Duration,
 };
 
@@ -15,7 +16,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::Endpoint;
+use super::{
+    Endpoint,
+    supervised::{Desk, Environment, RunFolder, serve},
+};
 use crate::{
     error::{Code, Error, Result},
     keeper, stamps,
@@ -24,9 +28,6 @@ use crate::{
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const COMPLAINT_BYTES: u64 = 2000;
 
-/// Variables that would send OpenCode elsewhere, or that are ours alone.
-const NOT_PASSED_ON: [&str; 4] = ["PWD", "OPENCODE_PASSWORD", "OCMCP_HTTP_TOKEN", "MCP_MODE"];
-
 #[derive(Clone)]
 pub struct Launch {
     pub program: PathBuf,
@@ -34,15 +35,29 @@ pub struct Launch {
     pub port: Option<u16>,
     pub password: Option<String>,
     pub env: Vec<(&'static str, OsString)>,
+    /// Each host gets a private folder in this one while it runs.
+    pub run_folders: PathBuf,
+    /// The names of the variables that are ours alone.
+    pub withheld: Vec<String>,
+    /// Every session on such a host is guarded: see [`crate::Site::supervise`].
+    pub is_supervised: bool,
 }
 
 pub(super) struct Process {
     /// The keeper's input. Dropping it ends the host.
     lifeline: Mutex<Option<ChildStdin>>,
     pub exited: CancellationToken,
+    /// Only a supervised host has one.
+    pub desk: Option<Arc<Desk>>,
 }
 
 impl Launch {
+    /// The same OpenCode as a supervised host, which only we can reach.
+    pub fn supervised(&self) -> Self {
+        let hostname = "127.0.0.1".into();
+        Self { hostname, port: None, password: None, is_supervised: true, ..self.clone() }
+    }
+
     pub fn executable(&self) -> Result<PathBuf> {
         // Desktop clients start us with a PATH that lacks the folder of OpenCode's own installer.
         let installed = std::env::home_dir().map(|home| home.join(".opencode").join("bin"));
@@ -82,17 +97,32 @@ impl Launch {
         let password = self.password.clone().unwrap_or_else(stamps::random);
         let mut command = keeper::command(self.executable()?).map_err(failed)?;
         command.args(["serve", "--hostname", &self.hostname, "--port", &port.to_string()]);
-        for name in NOT_PASSED_ON {
-            command.env_remove(name);
-        }
+        let in_folder = |error| failed(format!("{}: {error}", self.run_folders.display()));
+        let (mut folder, _starting) =
+            RunFolder::create(&self.run_folders).await.map_err(in_folder)?;
+        let environment = Environment::new(&self.env, &self.withheld);
+        let (variables, desk) = if self.is_supervised {
+            folder.prepare_for_supervising().map_err(in_folder)?;
+            (
+                environment.for_supervised_host(&folder),
+                Some(Arc::new(Desk::new(environment, &folder))),
+            )
+        } else {
+            (environment.for_plain_host(&folder), None)
+        };
+        let serving = desk.clone().map(serve).transpose().map_err(in_folder)?;
         command
+            .env_clear()
+            .envs(variables.map_err(failed)?)
             .env("OPENCODE_SERVER_USERNAME", "opencode")
-            .env("OPENCODE_SERVER_PASSWORD", &password)
-            .envs(self.env.clone());
+            .env("OPENCODE_SERVER_PASSWORD", &password);
         let mut child =
             command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(failed)?;
-        let process =
-            Process { lifeline: Mutex::new(child.stdin.take()), exited: CancellationToken::new() };
+        let process = Process {
+            lifeline: Mutex::new(child.stdin.take()),
+            exited: CancellationToken::new(),
+            desk,
+        };
         let mut stdout = BufReader::new(child.stdout.take().expect("piped"));
         let mut stderr = child.stderr.take().expect("piped");
         let complaint = tokio::spawn(async move {
@@ -105,6 +135,7 @@ impl Launch {
         tokio::spawn(async move {
             let code = child.wait().await.map(|status| status.code());
             tracing::info!("OpenCode on port {port} ended: {code:?}");
+            drop((serving, folder));
             drop(exited);
         });
 

@@ -1,13 +1,17 @@
 //! Fits rules to a directory and a dialect, and gives them to sessions.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use serde_json::json;
 
 use super::{
     Dialect, Site,
     records::Agent,
-    rules::{Action, Rule, confined, decide, edits_within, no_subagents, repeated, rule, stance},
+    rules::{
+        Action, Naming, PathRules, Rule, confined, decide, edits_within, no_subagents, repeated,
+        rule, stance,
+    },
+    supervised::Desk,
 };
 use crate::{
     error::{Code, Result},
@@ -15,17 +19,51 @@ use crate::{
 };
 
 impl Site {
+    pub fn is_supervised(&self) -> bool {
+        self.desk().is_some()
+    }
+
+    pub(super) fn desk(&self) -> Option<&Arc<Desk>> {
+        self.connection.process.as_ref()?.desk.as_ref()
+    }
+
+    pub(super) async fn naming(&self) -> Result<Naming> {
+        let paths = self.call(routes::DirectoryPaths).await?;
+        let [directory, root, repository] = ["directory", "root", "repository"]
+            .map(|key| paths[key].as_str().unwrap_or("/").into());
+        Ok(Naming { dialect: self.dialect(), directory, root, repository })
+    }
+
     /// A file's path as the host matches it against patterns.
     async fn as_in_rules(&self, path: &Path) -> Result<String> {
-        let paths = self.call(routes::DirectoryPaths).await?;
-        let relative =
-            path.strip_prefix(paths["root"].as_str().unwrap_or_default()).unwrap_or(path);
-        Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        Ok(self.naming().await?.name(path).replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// The agent of this name or, given none, the session's.
+    pub(super) async fn agent_of(&self, session_id: &str, name: Option<&str>) -> Result<Agent> {
+        let name = match name {
+            Some(name) => Some(name.to_owned()),
+            None => self.session(session_id).await?.agent,
+        };
+        let agents: Vec<Agent> = self.fetch(routes::AgentList).await?;
+        // The default agent comes first.
+        let agent =
+            agents.into_iter().find(|agent| name.as_ref().is_none_or(|name| *name == agent.name));
+        agent
+            .ok_or_else(|| Code::AgentNotFound.error(format!("The agent of {session_id} is gone.")))
+    }
+
+    pub async fn read_rules(&self, agent: &Agent) -> Result<PathRules> {
+        Ok(PathRules::new(agent, "read", self.naming().await?))
+    }
+
+    pub async fn edit_rules(&self, agent: &Agent) -> Result<PathRules> {
+        Ok(PathRules::new(agent, "edit", self.naming().await?))
     }
 
     /// Whether the agent may read the file without asking.
     pub async fn lets_read(&self, agent: &Agent, path: &Path) -> Result<bool> {
-        Ok(decide(&agent.rules, "read", &self.as_in_rules(path).await?) == Action::Allow)
+        Ok(!self.read_rules(agent).await?.protects(path))
     }
 
     /// Rules under which the edit tools ask before they leave the project.
@@ -97,15 +135,18 @@ impl Site {
     }
 
     /// A session's rules repeat one agent's, and must not lift those of the next.
-    pub async fn fit_rules_to(&self, session_id: &str, old: &Agent, new: &Agent) -> Result<()> {
+    pub async fn fit_rules_to(
+        &self,
+        session_id: &str,
+        old: &Agent,
+        new: &Agent,
+        is_guarded: bool,
+    ) -> Result<()> {
         let current: Vec<Rule> = self.fetch(routes::SessionRules { session_id }).await?;
         let (old_rules, new_rules) =
             (self.asking_outside(old).await?, self.asking_outside(new).await?);
         let lifts = |rule: &Rule| rule.action > decide(&new.rules, &rule.permission, &rule.pattern);
-        // Only a delegation denies every tool, or subagents.
-        if current.iter().any(|rule| {
-            ["*", "task"].contains(&rule.permission.as_str()) && rule.action == Action::Deny
-        }) {
+        if is_guarded {
             let why = format!(
                 "This session's rules were made for the agent `{}`, and would lift restrictions of `{}`.",
                 old.name, new.name

@@ -17,7 +17,7 @@ mod worker;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 pub use brief::{Brief, Briefing, Policy};
-use contract::Contract;
+pub use contract::Contract;
 use ocmcp_tree::{Guard, Scope, Store as Trees, Undone};
 pub use report::{Report, Status};
 use tokio::sync::OnceCell;

@@ -132,6 +132,8 @@ impl Jobs {
                         &session.id,
                         &old,
                         &find_agent(&site, prompt.agent.as_deref()).await?,
+                        crate::delegation::Contract::stored(&run.jobs.store, &session.id)?
+                            .is_some(),
                     )
                     .await?;
                 }

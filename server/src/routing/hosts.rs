@@ -45,14 +45,17 @@ impl Hosts {
     }
 }
 
-pub fn launch(settings: &Settings) -> Launch {
-    Launch {
+pub fn launch(settings: &Settings) -> Result<Launch> {
+    Ok(Launch {
         program: settings.opencode_bin.clone(),
         hostname: settings.opencode_hostname.clone(),
         port: settings.opencode_port,
         password: settings.password.clone(),
         env: Vec::new(),
-    }
+        run_folders: settings.state_folder()?.join("hosts"),
+        withheld: ["OCMCP_HTTP_TOKEN", "MCP_MODE"].map(Into::into).into(),
+        is_supervised: false,
+    })
 }
 
 fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
@@ -69,7 +72,7 @@ fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
         .map(|url| Endpoint::new(&url, &settings.username, settings.password.clone()))
         .transpose()?;
     let launch = match &attach {
-        None => Some(launch(settings)),
+        None => Some(launch(settings)?),
         Some(endpoint) if settings.auto_serve == Some(true) && endpoint.is_loopback() => {
             Some(Launch {
                 hostname: endpoint
@@ -80,7 +83,7 @@ fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
                     .into(),
                 port: endpoint.url.port_or_known_default(),
                 password: endpoint.password.clone(),
-                ..launch(settings)
+                ..launch(settings)?
             })
         }
         Some(_) => None,

@@ -35,7 +35,7 @@ impl Routing {
         let hosts = Hosts::new(settings, file)?;
         let timeout = std::time::Duration::from_millis(settings.request_timeout_ms);
         let configured =
-            ConfiguredHosts { launch: hosts::launch(settings), timeout, warm: Mutex::default() };
+            ConfiguredHosts { launch: hosts::launch(settings)?, timeout, warm: Mutex::default() };
         Ok(Self {
             workspaces: workspaces::declared(settings, file, &hosts)?.into(),
             hosts,
