@@ -31,6 +31,7 @@ mod sessions;
 pub mod shaping;
 mod site;
 mod stream;
+mod supervised;
 pub mod tool_calls;
 pub mod turn;
 
@@ -43,7 +44,11 @@ pub use http::Endpoint;
 use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
 pub use places::{no_session, open_existing, session_directory};
 pub use process::Launch;
+pub use rules::PathRules;
 pub use site::Site;
+pub use supervised::{
+    Access, Edits, REFUSED, ShellCall, Supervision, Supervisor, WorkerLimits, shell_call,
+};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
