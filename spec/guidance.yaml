@@ -2,7 +2,7 @@
 oc:
   kind: command
   description: "Hand a task to OpenCode: /oc TASK, /oc ALIAS TASK, /oc models, /oc set default MODEL."
-  needs: [opencode_delegate, opencode_continue, opencode_models, opencode_undo]
+  needs: [opencode_delegate, opencode_continue, opencode_models, opencode_apply, opencode_undo]
   text:
     - Carry out the user's request with the tools of the ocmcp server. It has one of four forms.
     - |
@@ -15,15 +15,15 @@ oc:
       1. Read only enough to name the files involved and the command that proves the work. Do not do the task yourself.
       2. Call `opencode_delegate` with a `brief` that stands on its own, the project's absolute path as `directory`, `allowedPaths` and `verifyCmd`. For a question or a review, set `readOnly`.
       3. If the result is a job that is still running, wait for it as the result says. Do not start it again.
-      4. Report the status, the model, the changed files and the verification. Only VERIFIED_PASS means that the work was checked. Point out any `unexpectedFiles`.
-      5. For a correction, call `opencode_continue` with the `sessionId` and only what must change. If the user rejects the work, call `opencode_undo`.
+      4. Report the status, the model, the changed files and the verification. Only VERIFIED_PASS means that the work was checked. Point out any `unexpectedFiles` and `changedCheckFiles`, and say so if the work was not applied.
+      5. For a correction, call `opencode_continue` with the `sessionId` and only what must change. If the user rejects work that landed, call `opencode_undo`; if they want work that was held, `opencode_apply`.
     - If there is no request, show the four forms and ask for one.
     - "The request: {request}"
 
 opencode-delegation:
   kind: skill
   description: Write a brief and hand a coding task to a cheaper model through OpenCode. Use when the user asks to delegate, or agrees to an offer to.
-  needs: [opencode_delegate, opencode_continue, opencode_undo]
+  needs: [opencode_delegate, opencode_continue, opencode_diff, opencode_apply]
   text:
     - "# Delegating to OpenCode"
     - Delegate work that is large, well specified and checkable by a command, such as tests, migrations and repeated edits. Keep design decisions, and edits of under about 15 lines.
@@ -39,12 +39,15 @@ opencode-delegation:
     - |
       - Name files in `contextFiles`; do not paste them.
       - Give `allowedPaths` as narrowly as the task allows, and a `verifyCmd` that fails now and passes when the work is done.
+      - If existing tests must change, name them in `allowedPaths`. If the task must install packages or read the web, set `network`.
       - Pass the project's absolute path as `directory`. Set `readOnly` for research and review.
     - |
       Then go by the status, not by the worker's own summary:
-      - VERIFIED_PASS: read the diff of what matters, and report.
+      - VERIFIED_PASS: read the diff, which `opencode_diff` gives if it was too long to show, and report.
       - COMPLETED_UNVERIFIED: check the work yourself.
-      - VERIFIED_FAIL_AFTER_RETRIES or TIMED_OUT: call `opencode_continue` once with what went wrong. If that fails too, offer `opencode_undo`.
+      - NO_CHANGES: the worker changed nothing. Its summary may say why.
+      - CHECK_CHANGED: it passes only with changed tests. Read them, and call `opencode_apply` only if that is right.
+      - VERIFIED_FAIL_AFTER_RETRIES or TIMED_OUT: the work is held, and the project is as it was. Call `opencode_continue` once with what went wrong.
       - MODEL_UNAVAILABLE or QUOTA_EXCEEDED: show the alternatives. Never choose a paid model without asking.
 
 introduction:

@@ -1,15 +1,11 @@
 # yaml-language-server: $schema=generated/instructions.schema.json
-tasks:
-  needs: [opencode_run]
-  text: OpenCode is a second coding agent. It sees nothing of your conversation, so give it the whole task, and pass the project's absolute path as `directory`.
-
 delegation:
   needs: [opencode_delegate]
-  text: For an edit, give opencode_delegate `allowedPaths` and a `verifyCmd`; only VERIFIED_PASS means that the check passed.
+  text: opencode_delegate hands work to a cheaper model, which sees nothing of your conversation. Give it the whole task, the project's absolute path as `directory`, and for an edit a `verifyCmd`; only VERIFIED_PASS means that the check passed.
 
-diffs:
-  needs: [opencode_delegate, call_tool]
-  text: For a delegation's diff, call_tool opencode_check with its jobId and `detailed`.
+tasks:
+  needs: [opencode_run]
+  text: opencode_run has no sandbox. OpenCode sees nothing of your conversation, so it needs the whole task, and the project's absolute path as `directory`.
 
 waiting:
   needs: [opencode_wait]

@@ -42,6 +42,13 @@ wait:
     aliases: [timeout_sec]
     description: How long to wait; the work goes on afterwards.
 
+terms:
+  verifyCmd: { type: string, description: Shell command that must pass; the worker gets its failures. }
+  verifyTimeoutSeconds: { type: integer, minimum: 1, maximum: 86400, description: Default 1800. }
+  protectedPaths: { type: array, items: { type: string }, default: [], description: Paths or globs it may not change. }
+  network: { type: boolean, description: "Open the network and web tools, as for installs or research." }
+  apply: { type: boolean, description: "false holds the work for opencode_apply." }
+
 policy:
   retriesPerModel: { type: integer, minimum: 1, maximum: 100, unlisted: true, description: Overrides the models file. }
   maxHealRetries: { type: integer, minimum: 0, maximum: 20, unlisted: true, description: Overrides the models file. }

@@ -3,7 +3,6 @@ default:
   description: A short list that every client accepts. `find_tools` and `call_tool` reach the rest.
   tools:
     - delegation
-    - opencode_run
     - opencode_wait
     - opencode_job_input
     - opencode_job_cancel
@@ -33,8 +32,9 @@ opencode-delegate:
   description: In place of opencode-delegate. A call blocks until its task has ended.
   tools: [delegation, opencode_wait]
   defaults:
-    opencode_delegate: &blocking { timeoutSeconds: 3600, unattended: true }
-    opencode_continue: *blocking
+    opencode_delegate: { timeoutSeconds: 3600, unattended: true, isolation: none }
+    opencode_continue: { timeoutSeconds: 3600, unattended: true }
+  settings: { report_shape: nested }
 
 essential:
   description: The short list of opencode-mcp, with that server's defaults.
@@ -58,6 +58,7 @@ essential:
   settings: &opencode_mcp_settings
     base_url: http://127.0.0.1:4096
     auto_serve: "false"
+    report_shape: nested
 
 opencode-mcp:
   description: In place of opencode-mcp. Attaches to port 4096 and waits longer.
@@ -123,6 +124,7 @@ opencode-http-mcp:
   settings:
     base_url: http://127.0.0.1:49374
     auto_serve: "false"
+    report_shape: nested
 
 opencode-agent-mcp:
   description: In place of opencode-agent-mcp. Starts its own OpenCode on port 4096.

@@ -162,8 +162,35 @@ delegate_timeout_seconds:
 verify_timeout_seconds:
   type: count
   env: [OCMCP_VERIFY_TIMEOUT]
-  default: "120"
-  description: How long a `verifyCmd` may run.
+  default: "1800"
+  description: How long a `verifyCmd` may run, unless the call or the project says otherwise.
+
+report_shape:
+  type: text
+  env: [OCMCP_REPORT_SHAPE]
+  default: short
+  description: "`nested` gives a delegation's report with every field, and under `result` when it is waited for, as the replaced servers' profiles do."
+
+sandbox:
+  type: text
+  env: [OCMCP_SANDBOX]
+  default: auto
+  description: "`off` lets workers and checks run unconfined. `namespaces`, `landlock` or `seatbelt` allows only that mechanism."
+
+sandbox_env:
+  type: list
+  env: [OCMCP_SANDBOX_ENV]
+  description: Variables that workers and checks get although they look like keys, comma-separated.
+
+sandbox_readable:
+  type: paths
+  env: [OCMCP_SANDBOX_READABLE]
+  description: Paths that workers and checks may read although the sandbox would hide them. Separated as in `PATH`.
+
+sandbox_writable:
+  type: paths
+  env: [OCMCP_SANDBOX_WRITABLE]
+  description: Paths outside the project that commands of workers and checks may write to. Separated as in `PATH`.
 
 state_dir:
   type: path

@@ -6,12 +6,12 @@ use tokio::sync::OnceCell;
 
 use crate::{
     cut_results::CutResults,
-    delegation::Delegator,
     error::Result,
     jobs::Jobs,
+    projections::Shape,
     routing::Routing,
+    runner::Engine,
     settings::{Settings, Sources},
-    store::Store,
     surface::Surface,
 };
 
@@ -25,8 +25,9 @@ pub struct App {
     #[cfg(feature = "memory")]
     pub memory: crate::memory::OnFirstUse,
     pub cut_results: CutResults,
-    jobs: OnceCell<Arc<Jobs>>,
-    delegator: OnceCell<Delegator>,
+    /// How a delegation's result is given.
+    pub shape: Shape,
+    engine: OnceCell<Engine>,
 }
 
 impl App {
@@ -37,29 +38,18 @@ impl App {
             #[cfg(feature = "memory")]
             memory: Default::default(),
             cut_results: CutResults::new(settings.max_result_chars),
-            jobs: OnceCell::new(),
-            delegator: OnceCell::new(),
+            shape: Shape::named(&settings.report_shape)?,
+            engine: OnceCell::new(),
             settings,
         }))
     }
 
-    pub async fn jobs(&self) -> Result<&Arc<Jobs>> {
-        let open = async || {
-            let folder = self
-                .settings
-                .store_root
-                .clone()
-                .map_or_else(|| self.settings.state_folder(), Ok)?;
-            let store = crate::blocking(move || Store::open(&folder)).await?;
-            Jobs::open(store, &self.settings, self.routing.clone())
-        };
-        self.jobs.get_or_try_init(open).await
+    pub async fn engine(&self) -> Result<&Engine> {
+        self.engine.get_or_try_init(|| Engine::open(&self.settings, self.routing.clone())).await
     }
 
-    pub async fn delegator(&self) -> Result<&Delegator> {
-        self.delegator
-            .get_or_try_init(async || Delegator::new(self.jobs().await?.clone(), &self.settings))
-            .await
+    pub async fn jobs(&self) -> Result<&Arc<Jobs>> {
+        Ok(&self.engine().await?.jobs)
     }
 
     #[cfg(feature = "memory")]
@@ -68,13 +58,17 @@ impl App {
     }
 
     pub fn jobs_if_open(&self) -> Option<&Arc<Jobs>> {
-        self.jobs.get()
+        self.engine.get().map(|engine| &engine.jobs)
     }
 
     /// Ends the hosts that we started. Plain turns on other hosts go on, for a later process to pick up.
     pub async fn shut_down(&self) {
-        if let Some(jobs) = self.jobs.get() {
-            _ = tokio::time::timeout(TIME_TO_STOP_WORK, jobs.stop_dependent()).await;
+        if let Some(engine) = self.engine.get() {
+            let wind_down = async {
+                engine.jobs.stop_dependent().await;
+                engine.wait_for_cleaning().await;
+            };
+            _ = tokio::time::timeout(TIME_TO_STOP_WORK, wind_down).await;
         }
         self.routing.stop_hosts().await;
         #[cfg(feature = "memory")]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{app::App, delegation::Briefing};
+use crate::{app::App, task::Briefing};
 
 impl App {
     /// The notes of the project in `folder` that bear on `task`. A fault of memory gives none.

@@ -5,7 +5,6 @@ mod briefing;
 mod cli;
 mod cut_results;
 mod dashboard;
-mod delegation;
 mod doctor;
 mod handlers;
 mod http;
@@ -15,11 +14,14 @@ mod logging;
 mod mcp;
 #[cfg(feature = "memory")]
 mod memory;
+mod projections;
 mod routing;
+mod runner;
 mod settings;
 mod spec;
 mod store;
 mod surface;
+mod task;
 mod tools;
 
 use std::process::ExitCode;
@@ -28,6 +30,13 @@ use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps}
 use ocmcp_opencode as opencode;
 
 fn main() -> ExitCode {
+    // These are other roles of this executable, which need it while it has a single thread.
+    ocmcp_sandbox::run_if_asked();
+    if let Some(call) = opencode::shell_call() {
+        let enter = |call: opencode::ShellCall| ocmcp_sandbox::enter(call.ticket.as_ref(), &call.argv);
+        eprintln!("{}", call.map_or_else(|why| why, |call| enter(call).to_string()));
+        return ExitCode::from(ocmcp_sandbox::NOT_RUN as u8);
+    }
     let mut args = std::env::args_os().skip(1);
     if args.next().is_some_and(|first| first == keeper::ARGUMENT) {
         keeper::run(args)

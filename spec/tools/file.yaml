@@ -9,13 +9,13 @@ opencode_file_list:
   text: { $if: ., $then: { $join: [., "\n"] }, $else: The folder is empty. }
 
 opencode_file_read:
-  description: Read a text file of the project.
+  description: Read a text file of the project, unless the user's OpenCode rules protect it, as they do .env.
   effect: read
   with: [directory]
   params:
     path: { type: string, required: true }
-  route: file.read
-  text: { $first: [.text, { $join: [["[A binary file of", .bytes, "bytes.]"], " "] }] }
+  handler: true
+  relies_on: [file.read]
 
 opencode_file_status:
   description: The project's uncommitted files, with lines added and deleted.

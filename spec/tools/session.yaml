@@ -105,16 +105,16 @@ opencode_session_revert:
   params:
     messageID: { type: string, required: true }
     partID: { type: string, description: Undo from this part of the message (OpenCode 1.x). }
-  route: session.revert
-  args: *by_id
+  handler: true
+  relies_on: [session.revert]
 
 opencode_session_unrevert:
   description: Bring back the messages and file changes that opencode_session_revert undid.
   effect: destructive
   idempotent: true
   with: [id, directory]
-  route: session.unrevert
-  args: *by_id
+  handler: true
+  relies_on: [session.unrevert]
 
 opencode_session_summarize:
   description: Have a model replace a session's context with a summary, and return that summary.
@@ -161,25 +161,12 @@ opencode_session_diff:
   description: The file changes of a session, or of one of its turns, as patches. OpenCode records none outside a git repository, nor new files over 2 MB.
   effect: read
   with: [id, directory, turns]
-  route: session.diff
-  args: { sessionId: $id, from: &first_turn { $first: [$from, $messageID] } }
-  text: &patches
-    $if: .
-    $then:
-      $join:
-        - $concat:
-            - $each: .
-              $to: { $join: [[.status, " ", .file, " +", .additions, " -", .deletions], ""] }
-            - ""
-            - $each: .
-              $to: [.patch, { $if: .cut, $then: "[OpenCode left out the rest of this patch.]" }]
-        - "\n"
-    $else: No changes are recorded.
+  handler: true
+  relies_on: [session.diff]
 
 opencode_review_changes:
   description: The same as opencode_session_diff, by sessionId.
   effect: read
   with: [sessionId, directory, turns]
-  route: session.diff
-  args: { from: *first_turn }
-  text: *patches
+  handler: true
+  relies_on: [session.diff]

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../generated/tools.schema.json
 opencode_run:
-  description: Have OpenCode do a task, which may edit files and run commands, with no path limits, check or undo. A longer task returns a jobId for opencode_wait.
+  description: Have OpenCode do a task as the user set it up, with no sandbox, path limits, check or undo; prefer opencode_delegate. A longer task returns a jobId for opencode_wait.
   effect: destructive
   open_world: true
   with: [sessionId?, directory, model, format]
@@ -12,7 +12,7 @@ opencode_run:
   relies_on: [turn.prompt]
 
 opencode_fire:
-  description: Start a task as opencode_run does, and return its jobId at once.
+  description: Start a task as opencode_run does, with no sandbox, and return its jobId at once.
   effect: destructive
   open_world: true
   with: [sessionId?, directory, model, format]
@@ -23,7 +23,7 @@ opencode_fire:
   relies_on: [turn.prompt]
 
 opencode_ask:
-  description: Put a question to OpenCode in a new session and wait for the answer. It can still edit files; for a read-only worker use delegate.
+  description: Put a question to OpenCode in a new session and wait for the answer. It runs as the user set it up, with no sandbox, and can edit files; for a read-only worker use opencode_delegate.
   effect: destructive
   open_world: true
   with: [directory, model, system, format, wait]
@@ -34,7 +34,7 @@ opencode_ask:
   relies_on: [turn.prompt]
 
 opencode_reply:
-  description: Send a follow-up to a session and wait for the answer. The session keeps its model and agent unless you name others.
+  description: Send a follow-up to a session, which runs with no sandbox, and wait for the answer. The session keeps its model and agent unless you name others.
   effect: destructive
   open_world: true
   with: [sessionId, directory, model, format, wait]

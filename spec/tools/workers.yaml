@@ -13,6 +13,7 @@ delegate:
     variant: { type: string }
     files: { type: array, items: { type: string }, description: Files to attach. }
     timeout_sec: { type: number, description: "When to stop the worker: 10 to 570, by default 180." }
+    network: { type: boolean, description: "Open the network and the web tools." }
     use_memory: { type: boolean, default: true, description: "Tell the worker the project's related notes." }
     opencode_config: { type: string, description: Path of an OpenCode config whose MCP servers the worker may use. }
   handler: true

@@ -46,7 +46,7 @@ fn structure(
     let name = type_name(owner);
     quote! {
         #gate
-        #[derive(Debug, Clone, serde::Deserialize)]
+        #[derive(Debug, Clone, serde::Deserialize, serde::Serialize)]
         pub struct #name { #(#fields),* }
         #enums
     }

@@ -44,7 +44,10 @@ pub enum Code {
     TurnIncomplete,
     TimedOut,
     VerifyFailed,
+    CheckChanged,
     ScopeBreached,
+    WorkDiscarded,
+    SandboxRefused,
     StoreUnavailable,
     Internal,
 }
@@ -96,6 +99,9 @@ impl Code {
             Self::ToolRefused => "Continue the same session with another way to do it.",
             Self::VerifyFailed => advice::GO_ON_AFTER_CHECK,
             Self::ScopeBreached => advice::REVIEW_BREACH,
+            Self::CheckChanged => advice::REVIEW_CHANGED_CHECK,
+            Self::WorkDiscarded => advice::REVIEW_DISCARDED_WORK,
+            Self::SandboxRefused => "Run `ocmcp doctor` to see what the sandbox offers here.",
             Self::StoreUnavailable => {
                 "Check that its folder is writable and has room, or set OCMCP_STATE_DIR to another. If it is damaged, move it away to start an empty one."
             }
@@ -146,6 +152,15 @@ pub fn nearest(
     names.sort_by(|a, b| b.0.total_cmp(&a.0));
     let names: Vec<String> = names.into_iter().take(count).map(|(_, name)| name).collect();
     if names.is_empty() { "none".into() } else { names.join(", ") }
+}
+
+/// The first of many names, for a message.
+pub fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
 }
 
 /// Enough of someone's text to recognise it in a message.

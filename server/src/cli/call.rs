@@ -7,14 +7,13 @@ use std::{
     time::Duration,
 };
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use super::questions;
+use super::{account, progress::with_progress, questions};
 use crate::{
     app::App,
     error::{Code, Error, Result},
-    jobs::Job,
+    task::Task,
     tools::{Call, Reply, dispatch},
 };
 
@@ -35,7 +34,7 @@ pub async fn run(app: &Arc<App>, options: Options) -> Result<ExitCode> {
             .await
             .unwrap_or_else(Reply::from),
     );
-    see_jobs_through(&call).await?;
+    stay_for_jobs(&call).await?;
     Ok(code)
 }
 
@@ -57,30 +56,6 @@ pub fn parse(json: &str) -> Result<Value> {
     })
 }
 
-/// Shows what the call is doing, on a terminal only.
-pub async fn with_progress<T>(call: &Call, work: impl Future<Output = T>) -> T {
-    let spinner = ProgressBar::new_spinner().with_style(
-        ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("a valid template"),
-    );
-    let mut ticks = tokio::time::interval_at(
-        tokio::time::Instant::now() + Duration::from_millis(200),
-        Duration::from_millis(100),
-    );
-    tokio::pin!(work);
-    loop {
-        tokio::select! {
-            done = &mut work => {
-                spinner.finish_and_clear();
-                return done;
-            }
-            _ = ticks.tick() => {
-                spinner.set_message(call.progress.borrow().clone());
-                spinner.tick();
-            }
-        }
-    }
-}
-
 pub fn print(reply: Reply) -> ExitCode {
     let (text, code) = match reply {
         Reply::Text(text) => (text, ExitCode::SUCCESS),
@@ -99,21 +74,21 @@ pub fn print_text(text: Result<String>) -> ExitCode {
 }
 
 pub fn complain(error: Error) -> ExitCode {
-    eprintln!("ocmcp: {} {}", error.message, crate::advice::for_person(&error.next));
+    eprintln!("ocmcp: {}", account::in_words(&error));
     ExitCode::FAILURE
 }
 
 /// An OpenCode that we started ends with us, so we stay while it has work. Other processes can
 /// follow, answer and cancel the jobs meanwhile.
-async fn see_jobs_through(call: &Call) -> Result<()> {
+async fn stay_for_jobs(call: &Call) -> Result<()> {
     let Some(jobs) = call.app.jobs_if_open() else { return Ok(()) };
     let ids = jobs.dependent();
     if !ids.is_empty() {
         eprintln!("ocmcp: staying until {} has ended; Ctrl-C stops it.", ids.join(", "));
         if let ([id], true) = (&ids[..], questions::can_be_asked()) {
-            questions::see_through(call, id).await?;
+            questions::answer_until_end(call, id).await?;
         }
-        jobs.wait(&ids, Duration::MAX, |jobs| jobs.iter().all(Job::has_ended)).await?;
+        jobs.wait(&ids, Duration::MAX, |jobs| jobs.iter().all(Task::has_ended)).await?;
     }
     Ok(())
 }

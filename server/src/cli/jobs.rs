@@ -3,7 +3,6 @@
 use std::{process::ExitCode, sync::Arc};
 
 use jiff::{Timestamp, tz::TimeZone};
-use serde_json::{Value, json};
 
 use super::{
     account::{self, joined, listed, printable},
@@ -12,9 +11,8 @@ use super::{
 use crate::{
     app::App,
     error::{Code, Result},
-    jobs::Job,
-    opencode::shaping::text,
     routing::Client,
+    task::Task,
 };
 
 const MOST_SEARCHED: usize = 1000;
@@ -45,19 +43,15 @@ pub async fn show(app: &Arc<App>, Show { job, limit }: Show) -> ExitCode {
             let lines = joined(jobs.list(limit.into()).await?.iter().map(line), "\n");
             return Ok(if lines.is_empty() { "There are no recent jobs.".into() } else { lines });
         };
-        let view = jobs.get(&id).await?.view();
-        Ok(joined([jobs.diff(&id)?.unwrap_or_default(), account::of(&view)], "\n\n"))
+        let task = jobs.get(&id).await?;
+        Ok(joined([jobs.table.diff(&id).await?.unwrap_or_default(), account::of(&task)], "\n\n"))
     };
     print_text(shown.await.map(|text| printable(&text)))
 }
 
-fn line(job: &Job) -> String {
+fn line(job: &Task) -> String {
     let started = Timestamp::from_millisecond(job.created_at).unwrap_or_default();
-    let state = match job.reported("status") {
-        _ if job.reported("undone") == true => "undone".into(),
-        Value::Null => text(&json!(job.status)),
-        outcome => text(outcome),
-    };
+    let state = if job.report.undone { "undone".into() } else { account::state(job) };
     format!(
         "{}  {}  {state:<20}  {}  {}",
         job.id,
@@ -74,13 +68,13 @@ pub async fn undo(app: &Arc<App>, Undo { job, directory }: Undo) -> ExitCode {
             Some(id) => id,
             None => latest_to_undo(app, directory.as_deref()).await?,
         };
-        let undone = app.delegator().await?.undo(&id).await?;
+        let undone = app.engine().await?.undo(&id).await?;
         let copies =
             undone.copies.map(|folder| format!("The undone versions are in {}", folder.display()));
         let lines = [
             format!("Undid {id} in {}", undone.root.display()),
-            listed("Restored", &json!(undone.restored)),
-            listed("Removed", &json!(undone.removed)),
+            listed("Restored", &undone.restored),
+            listed("Removed", &undone.removed),
             copies.unwrap_or_default(),
         ];
         Ok(printable(&joined(lines, "\n")))
@@ -89,12 +83,10 @@ pub async fn undo(app: &Arc<App>, Undo { job, directory }: Undo) -> ExitCode {
 }
 
 async fn latest_to_undo(app: &App, directory: Option<&str>) -> Result<String> {
-    let folder = app.routing.folder(&Client::default(), directory)?;
-    let folder = dunce::canonicalize(&folder).unwrap_or(folder);
-    let jobs = app.jobs().await?.list(MOST_SEARCHED).await?;
-    let mut open = jobs.into_iter().filter(|job| folder == *job.directory && may_have_written(job));
+    let (folder, tasks) = writing_tasks(app, directory).await?;
+    let mut open = tasks.into_iter().filter(|task| !task.report.undone);
     match open.next() {
-        Some(latest) if latest.reported("canUndo") == true || !latest.has_ended() => Ok(latest.id),
+        Some(latest) if latest.report.can_undo || !latest.has_ended() => Ok(latest.id),
         // The one before may be work that the person wants to keep.
         Some(latest) => Err(Code::NotFound
             .error(format!(
@@ -108,11 +100,21 @@ async fn latest_to_undo(app: &App, directory: Option<&str>) -> Result<String> {
     }
 }
 
-fn may_have_written(job: &Job) -> bool {
-    let was_broken_off = job.error.as_ref().is_some_and(|error| error.code == Code::HostLost);
-    match &job.report {
-        Some(report) => report["agentMode"] == "build" && report["undone"] != true,
-        // The models of a race have no reports of their own.
-        None => job.is_delegation && (was_broken_off || !job.has_ended()),
-    }
+/// The project's newest delegation whose work is held.
+pub async fn latest_held(app: &App, directory: Option<&str>) -> Result<String> {
+    let (folder, tasks) = writing_tasks(app, directory).await?;
+    tasks.into_iter().find(|task| task.report.is_held).map(|task| task.id).ok_or_else(|| {
+        Code::NotFound
+            .error(format!("No recent delegation in {} has work that is held.", folder.display()))
+            .next(crate::advice::LIST_JOBS)
+    })
+}
+
+/// The project, and its delegations that could write, newest first. A race stands for its children.
+async fn writing_tasks(app: &App, directory: Option<&str>) -> Result<(std::path::PathBuf, Vec<Task>)> {
+    let folder = app.routing.folder(&Client::default(), directory)?;
+    let folder = dunce::canonicalize(&folder).unwrap_or(folder);
+    let mut tasks = app.jobs().await?.list(MOST_SEARCHED).await?;
+    tasks.retain(|task| folder == *task.directory && task.contract.writes() && task.parent.is_none());
+    Ok((folder, tasks))
 }

@@ -10,6 +10,7 @@ mod install;
 mod jobs;
 #[cfg(feature = "memory")]
 mod memory;
+mod progress;
 mod questions;
 mod serve;
 
@@ -58,6 +59,8 @@ enum Command {
     Call(call::Options),
     /// Hand one task to a guarded worker
     Delegate(delegate::Delegate),
+    /// Land the held work of a delegation
+    Apply(delegate::Apply),
     /// Restore the files that a delegation changed
     Undo(jobs::Undo),
     /// List recent jobs, or show one with its diff
@@ -69,7 +72,7 @@ enum Command {
 impl Command {
     /// It ends by itself once `stop` is cancelled. Any other command is dropped at a signal.
     fn winds_down(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Dashboard | Self::Delegate(_))
+        matches!(self, Self::Serve(_) | Self::Dashboard | Self::Delegate(_) | Self::Apply(_))
     }
 }
 
@@ -128,6 +131,7 @@ async fn execute(
 ) -> Result<ExitCode> {
     match command {
         Command::Delegate(options) => return delegate::delegate(app, options, stop).await,
+        Command::Apply(options) => return Ok(delegate::apply(app, options, stop).await),
         Command::Undo(options) => return Ok(jobs::undo(app, options).await),
         Command::Jobs(options) => return Ok(jobs::show(app, options).await),
         Command::Models(options) => return delegate::models(app, options).await,

@@ -2,12 +2,12 @@
 
 use std::io::{self, IsTerminal};
 
-use super::{account::printable, call::with_progress};
+use super::{account::printable, progress::with_progress};
 use crate::{
     error::{Code, Result},
     handlers::waiting::{LONGEST_WAIT_SECONDS, wait_for},
-    jobs::Job,
     opencode::input::{Decision, Input, Question, Request, Response},
+    task::Task,
     tools::Call,
 };
 
@@ -15,17 +15,15 @@ pub fn can_be_asked() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
 }
 
-/// The job once it has ended, or has run for an hour without asking anything.
-pub async fn see_through(call: &Call, id: &str) -> Result<Job> {
+/// The job once it has ended.
+pub async fn answer_until_end(call: &Call, id: &str) -> Result<Task> {
     let jobs = call.app.jobs().await?;
     loop {
-        let job = with_progress(call, wait_for(call, id.into(), LONGEST_WAIT_SECONDS)).await?;
-        let Some(input) = job.inputs.first() else {
-            if job.retry.is_some() && !job.is_delegation {
-                continue;
-            }
-            return Ok(job);
-        };
+        let task = with_progress(call, wait_for(call, id.into(), LONGEST_WAIT_SECONDS)).await?;
+        if task.has_ended() {
+            return Ok(task);
+        }
+        let Some(input) = task.progress.inputs.first() else { continue };
         match jobs.answer(id, vec![ask(input).await]).await {
             Err(error)
                 if matches!(

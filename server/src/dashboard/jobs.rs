@@ -9,7 +9,7 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::refusal::Answer;
-use crate::{app::App, jobs::Job, opencode::shaping::extend};
+use crate::{app::App, opencode::shaping::extend, projections::{job, opencode_delegate}, task::Task};
 
 const MOST_LISTED: usize = 100;
 
@@ -21,21 +21,20 @@ pub async fn list(State(app): State<Arc<App>>) -> Answer {
 pub async fn one(State(app): State<Arc<App>>, Path(id): Path<String>) -> Answer {
     app.surface.allows("opencode_check")?;
     let jobs = app.jobs().await?;
-    let job = jobs.get(&id).await?;
-    let mut shown = row(&job);
+    let task = jobs.get(&id).await?;
+    let report = task.report.verdict.map(|_| opencode_delegate::report(&task));
+    let (mut shown, progress, diff) = (row(&task), &task.progress, jobs.table.diff(&id).await?);
     extend(
         &mut shown,
-        json!({ "text": job.work.text, "inputs": job.inputs, "retry": job.retry, "report": job.report, "diff": jobs.diff(&id)? }),
+        json!({ "text": task.report.work.text, "inputs": progress.inputs, "retry": progress.retry, "report": report, "diff": diff }),
     );
     Ok(Json(shown))
 }
 
-fn row(job: &Job) -> Value {
-    let (mut row, work) = (job.summary(), &job.work);
-    let usage = job.has_ended().then(|| json!({ "tokens": work.tokens.input + work.tokens.output + work.tokens.reasoning, "cost": work.cost }));
-    extend(
-        &mut row,
-        json!({ "model": work.model, "usage": usage, "activity": job.activity, "outcome": job.report.as_ref().map(|report| &report["status"]) }),
-    );
+fn row(task: &Task) -> Value {
+    let (mut row, work) = (job::summary(task), &task.report.work);
+    let tokens = work.tokens.input + work.tokens.output + work.tokens.reasoning;
+    let usage = task.has_ended().then(|| json!({ "tokens": tokens, "cost": work.cost }));
+    extend(&mut row, json!({ "model": work.model, "usage": usage, "activity": task.progress.activity }));
     row
 }

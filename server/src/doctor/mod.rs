@@ -9,10 +9,9 @@ use serde::Serialize;
 
 use crate::{
     app::App,
-    delegation::choice::Chooser,
     error::{Code, Error, Result},
     opencode::{Site, records::Model, shaping::text},
-    routing::{self, Client},
+    routing::{self, Client, Purpose, models::Models},
     settings::Sources,
     spec::{SETTINGS, routes},
 };
@@ -22,7 +21,6 @@ use crate::{
 pub enum Status {
     Ok,
     /// ocmcp works without it, less well.
-    #[cfg_attr(not(feature = "memory"), expect(dead_code))]
     Warning,
     Failed,
 }
@@ -54,25 +52,26 @@ impl Check {
 }
 
 pub async fn checks(app: &Arc<App>, directory: Option<&str>) -> Vec<Check> {
-    let site = app.routing.site(&Client::default(), directory, None).await;
+    let site = app.routing.site(Purpose::Looking, &Client::default(), directory, None).await;
     let mut checks =
         vec![Check::required("OpenCode", async { version(&site.clone()?).await }.await)];
     if let Ok(site) = &site {
         checks.push(Check::required("Providers", providers(site).await));
         checks.push(Check::required("Default model", default_model(app, site).await));
+        checks.extend(sandbox(app, directory).await);
     }
     for workspace in
         app.routing.workspaces().into_iter().filter(|workspace| workspace.name != routing::DEFAULT)
     {
         let found = async {
-            version(&app.routing.site(&Client::default(), Some(&workspace.name), None).await?).await
+            version(&app.routing.site(Purpose::Looking, &Client::default(), Some(&workspace.name), None).await?).await
         };
         checks.push(Check::required(format!("Workspace {}", workspace.name), found.await));
     }
-    checks.push(Check::required("Job store", app.jobs().await.map(|jobs| jobs.store.place())));
+    checks.push(Check::required("Job store", app.jobs().await.map(|jobs| jobs.table.store.place())));
     checks.push(Check::required(
         "Snapshots",
-        async { app.delegator().await?.snapshot_place().await }.await,
+        async { app.engine().await?.snapshot_place().await }.await,
     ));
     #[cfg(feature = "memory")]
     checks.extend(memory::checks(app).await);
@@ -99,11 +98,25 @@ async fn providers(site: &Site) -> Result<String> {
 }
 
 async fn default_model(app: &App, site: &Site) -> Result<String> {
-    let chooser = Chooser::open(site, &app.settings).await?;
-    match chooser.default_name().await? {
-        Some(name) => Ok(chooser.named(&name).await?.to_string()),
-        None => Ok("left to OpenCode".into()),
-    }
+    let default = Models::for_delegation(site, &app.settings).await?.checked_default().await?;
+    Ok(default.map_or("left to OpenCode".into(), |model| model.to_string()))
+}
+
+/// `None` if the job store cannot be used, which has a check of its own.
+async fn sandbox(app: &App, directory: Option<&str>) -> Option<Check> {
+    let confinement = app.engine().await.ok()?.confinement().await;
+    let site = match app.routing.site(Purpose::Guarded, &Client::default(), directory, None).await {
+        Ok(site) => site,
+        Err(error) => return Some(Check::required("Sandbox", Err(error))),
+    };
+    let fix = match confinement.mechanism() {
+        _ if confinement.is_off() => Some("Unset OCMCP_SANDBOX. Until then a worker's shell can do whatever you can."),
+        None => Some("Use a system that allows user namespaces or Landlock, or accept the risk with OCMCP_SANDBOX=off."),
+        Some(_) if !site.is_supervised() => Some("Unset OPENCODE_BASE_URL, so that ocmcp starts OpenCode itself."),
+        Some(_) => None,
+    };
+    let status = if fix.is_some() { Status::Warning } else { Status::Ok };
+    Some(Check { name: "Sandbox".into(), status, detail: confinement.describe(&site).to_string(), fix: fix.map(Into::into) })
 }
 
 /// Every setting that has a value, without its secrets.

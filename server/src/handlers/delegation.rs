@@ -1,184 +1,157 @@
 //! The `opencode_` tools of guarded delegation.
 
+use std::time::Instant;
+
 use super::{
+    models::unavailable,
     prelude::*,
-    waiting::{report_or_state, seconds_left, wait_for},
+    waiting::{seconds_left, wait_for},
 };
 use crate::{
-    delegation::{
-        Brief, Briefing, Policy, Status,
-        choice::{Chooser, alternatives},
-    },
-    error::Error,
-    opencode::{
-        Site,
-        records::Session,
-        shaping::{object, text},
-    },
+    jobs::Terms,
+    opencode::{Site, shaping::object, turn::Prompt},
+    routing::{Purpose, models::Wanted},
+    runner::{Assignee, Delegation, Request, part_of_diff},
+    task::{Briefing, Verdict},
 };
 
-impl args::Policy {
-    fn over(&self, file: Policy) -> Policy {
-        Policy {
-            retries_per_model: self.retries_per_model.unwrap_or(file.retries_per_model),
-            timeout_ms: self.timeout_ms.unwrap_or(file.timeout_ms),
-            idle_timeout_ms: self.idle_timeout_ms.unwrap_or(file.idle_timeout_ms),
-            adaptive_extension_ms: self.adaptive_extension_ms.unwrap_or(file.adaptive_extension_ms),
-            max_adaptive_extensions: self
-                .max_adaptive_extensions
-                .unwrap_or(file.max_adaptive_extensions),
-            max_heal_retries: self.max_heal_retries.unwrap_or(file.max_heal_retries),
-            ..file
+impl args::Terms {
+    /// What a first call and a follow-up have in common.
+    fn delegation(self, policy: &args::Policy) -> Delegation {
+        Delegation {
+            check: self.verify_cmd.filter(|command| !command.trim().is_empty()),
+            check_seconds: self.verify_timeout_seconds.map(|seconds| seconds as u64),
+            protected_paths: self.protected_paths,
+            holds: self.apply.map(|apply| !apply),
+            network: self.network,
+            keeps_terms: true,
+            takes_defaults: true,
+            unattended: policy.unattended == Some(true),
+            limits: json!(policy),
+            ..Delegation::default()
         }
     }
 }
 
 #[handler]
 async fn opencode_delegate(call: &Call, args: args::OpencodeDelegate) -> Result<Reply> {
-    let (begun, delegator) = (std::time::Instant::now(), call.app.delegator().await?);
-    call.progress.send_replace("reaching OpenCode".into());
-    let session = args.session_id.as_deref();
-    let (site, current) =
-        match session.map(|id| delegator.isolated_project(id)).transpose()?.flatten() {
-            Some(project) => (call.site(Some(&project), None).await?, None),
-            None => {
-                let site = call.site(args.directory.as_deref(), session).await?;
-                let record: Option<Session> = match session {
-                    Some(session_id) => site.fetch(routes::SessionGet { session_id }).await?,
-                    None => None,
-                };
-                (site, record.and_then(|record| record.model))
-            }
-        };
-    let (chooser, racers) =
-        (Chooser::open(&site, &call.app.settings).await?, args.models.unwrap_or_default());
-    let models = match (&racers[..], args.model_override.as_deref()) {
-        ([], named) => chooser.line_up(named, current).await,
-        (_, None) => chooser.racers(&racers).await,
-        (_, Some(_)) => {
-            Err(Code::InvalidArgument.error("Give `models` or `modelOverride`, not both."))
-        }
-    };
-    let brief = Brief {
-        models: match models {
-            Err(error) if error.code == Code::ModelUnavailable => {
-                return Ok(unavailable(&chooser, args.model_override.as_deref(), error).await);
-            }
-            other => other?,
-        },
-        notes: notes_for(call, &site, &args.brief, args.policy.use_memory).await,
-        text: args.brief,
-        files: args.context_files,
+    let delegation = Delegation {
         read_only: args.read_only,
         allowed_paths: args.allowed_paths,
-        verify: args.verify_cmd,
-        isolated: args.isolation == args::OpencodeDelegateIsolation::Worktree,
-        session: args.session_id,
-        keeps_contract: true,
-        races: !racers.is_empty(),
-        unattended: args.policy.unattended == Some(true) || !racers.is_empty(),
-        policy: args.policy.over(chooser.file.execution),
-        ..Brief::default()
+        in_copy: args.isolation.map(|isolation| isolation == args::OpencodeDelegateIsolation::Worktree),
+        racers: args.models.unwrap_or_default(),
+        files: args.context_files,
+        ..args.terms.delegation(&args.policy)
     };
-    let id = delegator.start(site.clone(), brief).await?;
-    if call.takes_tasks {
-        return Ok(Reply::Task(delegator.jobs.get(&id).await?.into()));
-    }
-    let job = wait_for(call, id, seconds_left(args.timeout_seconds, begun)).await?;
-    Ok(report_or_state(&job))
+    let request = request(args.brief, args.session_id.as_deref(), args.model_override.as_deref(), delegation);
+    delegate(call, args.directory.as_deref(), request, &args.policy, args.timeout_seconds).await
 }
 
 #[handler]
 async fn opencode_continue(call: &Call, args: args::OpencodeContinue) -> Result<Reply> {
-    let follow_up = args::OpencodeDelegate {
-        brief: args.delta_brief,
-        session_id: Some(args.session_id),
-        directory: args.directory,
-        verify_cmd: args.verify_cmd,
-        model_override: args.model_override,
-        timeout_seconds: args.timeout_seconds,
-        policy: args.policy,
-        allowed_paths: Vec::new(),
-        context_files: Vec::new(),
-        read_only: false,
-        isolation: args::OpencodeDelegateIsolation::None,
-        models: None,
+    let delegation = Delegation { allowed_paths: args.allowed_paths, widens: true, ..args.terms.delegation(&args.policy) };
+    let request = request(args.delta_brief, Some(&args.session_id), args.model_override.as_deref(), delegation);
+    delegate(call, args.directory.as_deref(), request, &args.policy, args.timeout_seconds).await
+}
+
+pub fn request<'a>(text: String, session: Option<&'a str>, model: Option<&'a str>, delegation: Delegation) -> Request<'a> {
+    Request {
+        session,
+        assignee: Assignee { model: Wanted { id: model, ..Wanted::default() }, agent: None },
+        prompt: Prompt { text, ..Prompt::default() },
+        delegation: Some(delegation),
+        ..Request::default()
+    }
+}
+
+async fn delegate(
+    call: &Call,
+    directory: Option<&str>,
+    mut request: Request<'_>,
+    policy: &args::Policy,
+    seconds: f64,
+) -> Result<Reply> {
+    let (begun, engine) = (Instant::now(), call.app.engine().await?);
+    call.progress.send_replace("reaching OpenCode".into());
+    let terms = match request.session {
+        Some(session) => Terms::of(&engine.jobs.table.store, session).await?,
+        None => None,
     };
-    opencode_delegate(call, follow_up).await
+    let site = match terms.filter(|terms| terms.isolated) {
+        Some(terms) => call.site_for(Purpose::Guarded, Some(&terms.directory), None).await?,
+        None => call.site_for(Purpose::Guarded, directory, request.session).await?,
+    };
+    if let Some(delegation) = &mut request.delegation {
+        delegation.notes = notes_for(call, &site, &request.prompt.text, policy.use_memory).await;
+    }
+    let named = request.assignee.model.id;
+    match engine.start(site.clone(), &call.app.settings, request).await {
+        Err(error) if error.code == Code::ModelUnavailable => unavailable(call, &site, named, error).await,
+        started => report_or_handle(call, started?, seconds_left(seconds, begun)).await,
+    }
+}
+
+async fn report_or_handle(call: &Call, id: String, seconds: f64) -> Result<Reply> {
+    if call.takes_tasks {
+        return Ok(Reply::Task(call.app.jobs().await?.get(&id).await?.into()));
+    }
+    Ok(call.app.shape.for_delegator(&wait_for(call, id, seconds).await?).into())
 }
 
 pub async fn notes_for(call: &Call, site: &Site, task: &str, is_wanted: bool) -> Briefing {
-    match site
-        .local_folder()
-        .filter(|_| is_wanted && call.app.surface.allows("search_memory").is_ok())
-    {
+    match site.local_folder().filter(|_| is_wanted && call.app.surface.allows("search_memory").is_ok()) {
         Some(folder) => call.app.briefing(folder, task).await,
         None => Briefing::default(),
     }
 }
 
-async fn unavailable(chooser: &Chooser<'_>, named: Option<&str>, error: Error) -> Reply {
-    Reply::Json(json!({
-        "status": Status::ModelUnavailable,
-        "valid": false,
-        "requestedModel": named.or(chooser.file.default_model()),
-        "availableRecommendedModels": alternatives(chooser.site, &[]).await,
-        "configPath": chooser.file.path,
-        "message": error.message,
-        "actionRequired": error.next,
-    }))
+#[handler]
+async fn opencode_apply(call: &Call, args: args::OpencodeApply) -> Result<Reply> {
+    let (begun, engine) = (Instant::now(), call.app.engine().await?);
+    let held = engine.held(&args.job_id).await?;
+    // Work that did not pass is landed on the caller's word, since its check would fail again.
+    let has_passed = held.report.verdict == Some(Verdict::VerifiedPass);
+    if held.contract.check.is_none() || !args.verify.unwrap_or(has_passed) {
+        let id = engine.land_unchecked(held).await?;
+        return report_or_handle(call, id, args.timeout_seconds).await;
+    }
+    let site = call.site_for(Purpose::Guarded, Some(&held.directory), None).await?;
+    let id = engine.check_and_land(site, &call.app.settings, held).await?;
+    report_or_handle(call, id, seconds_left(args.timeout_seconds, begun)).await
+}
+
+#[handler]
+async fn opencode_diff(call: &Call, args: args::OpencodeDiff) -> Result<Reply> {
+    let jobs = call.app.jobs().await?;
+    let task = jobs.get(&args.job_id).await?;
+    if !task.contract.is_guarded() {
+        return Err(Code::NotFound
+            .error("That job was no delegation, so its changes were not recorded.")
+            .next("opencode_session_diff has what OpenCode recorded."));
+    }
+    if !task.has_ended() {
+        return Err(Code::Conflict.error("That job has not ended.").next("Call opencode_wait first."));
+    }
+    let Some(diff) = jobs.table.diff(&task.id).await?.filter(|diff| !diff.is_empty()) else {
+        return Ok(Reply::Text("No file was changed.".into()));
+    };
+    let Some(file) = args.file else { return Ok(Reply::Text(diff)) };
+    let inside = file.strip_prefix(&task.directory).and_then(|rest| rest.strip_prefix('/')).unwrap_or(&file);
+    match part_of_diff(&diff, inside) {
+        part if part.is_empty() => Err(Code::NotFound
+            .error(format!("The job did not change `{}`.", crate::error::excerpt(&file)))
+            .next(format!("The nearest that it changed are: {}.", crate::error::nearest(inside, &task.report.touched, 8)))),
+        part => Ok(Reply::Text(part)),
+    }
 }
 
 #[handler]
 async fn opencode_undo(call: &Call, args: args::OpencodeUndo) -> Result<Reply> {
-    let undone = call.app.delegator().await?.undo(&args.job_id).await?;
+    let undone = call.app.engine().await?.undo(&args.job_id).await?;
     Ok(Reply::Json(object(vec![
         ("directory", json!(undone.root)),
         ("restored", json!(undone.restored)),
         ("removed", json!(undone.removed)),
         ("copiesIn", json!(undone.copies)),
     ])))
-}
-
-#[handler]
-async fn opencode_models(call: &Call, args: args::OpencodeModels) -> Result<Reply> {
-    use args::OpencodeModelsAction as Action;
-    let site = call.site(args.directory.as_deref(), None).await?;
-    let chooser = Chooser::open(&site, &call.app.settings).await?;
-    let (key, value, shown_as) = match (args.action, &args.model, args.trigger_mode) {
-        (Action::List | Action::Refresh, None, None) => return overview(&site, &chooser, args.action == Action::Refresh).await,
-        (Action::SetMode, None, Some(mode)) => ("triggerMode", text(&json!(mode)), "triggerMode"),
-        (Action::SetDefault, Some(name), None) => match chooser.named(name).await {
-            Err(error) if error.code == Code::ModelUnavailable => return Ok(unavailable(&chooser, Some(name), error).await),
-            other => ("defaultModel", other?.to_string(), "newModel"),
-        },
-        _ => return Err(Code::InvalidArgument.error("set_default takes `model`, set_mode takes `triggerMode`, and the other actions take neither.")),
-    };
-    chooser.file.set(key, &value)?;
-    Ok(Reply::Json(
-        json!({ "status": "CONFIG_UPDATED", shown_as: value, "configPath": chooser.file.path }),
-    ))
-}
-
-async fn overview(site: &Site, chooser: &Chooser<'_>, refresh: bool) -> Result<Reply> {
-    if refresh {
-        site.forget_cached(routes::ModelList).await;
-    }
-    let (default, file) = (chooser.default_name().await, &chooser.file);
-    let count = site.call(routes::ModelList).await?.as_array().map_or(0, Vec::len);
-    let trouble = match &default {
-        _ if count == 0 => Some(Code::ProviderAuth.error("OpenCode has no provider signed in.")),
-        other => other.clone().err(),
-    };
-    Ok(Reply::Json(json!({
-        "status": "OK",
-        "defaultModel": default.as_ref().map_or(file.default_model(), Option::as_deref),
-        "message": trouble.as_ref().map(ToString::to_string),
-        "fallbacks": file.fallbacks,
-        "aliases": file.aliases,
-        "triggerMode": file.trigger_mode.as_deref().unwrap_or("slash_only"),
-        "availableRecommendedModels": alternatives(site, &[]).await,
-        "totalModelsCount": count,
-        "configPath": file.path,
-    })))
 }

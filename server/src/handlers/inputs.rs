@@ -14,7 +14,7 @@ async fn answer(
 ) -> Result<Reply> {
     let site = call.site(directory.as_deref(), session.as_deref());
     let job = call.app.jobs().await?.answer_input(site, response).await?;
-    let (id, status) = job.map(|job| (job.id, job.status)).unzip();
+    let (id, status) = job.map(|job| (job.id.clone(), job.status())).unzip();
     Ok(Reply::Json(object(vec![
         ("data", true.into()),
         ("jobId", json!(id)),

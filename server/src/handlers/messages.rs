@@ -2,64 +2,50 @@
 
 use super::{
     prelude::*,
-    tasks::{answer_to, prompt, submit},
+    tasks::{answer_to, submit},
 };
 use crate::{
-    jobs::tasks::{Task, continue_session},
-    opencode::turn::{Prompt, new_message_id},
+    opencode::turn::new_message_id,
+    runner::{Request, continue_session},
 };
 
 #[handler]
 async fn opencode_message_send(call: &Call, args: args::OpencodeMessageSend) -> Result<Reply> {
-    let (directory, session, worker) =
-        (args.directory.as_deref(), &args.session_id, args.model.worker());
-    let mut prompt = prompt(args.text, args.system, args.format);
+    let (directory, session) = (args.directory.as_deref(), args.session_id.as_str());
+    let mut request = Request { session: Some(session), ..args.model.request(args.text, args.format) };
+    request.prompt.system = args.system;
+    // Context starts no turn, so there is nothing for a job to follow.
     if args.no_reply && args.no_reply_means == args::OpencodeMessageSendNoReplyMeans::Context {
         let site = call.site(directory, Some(session)).await?;
         site.require_idle(session).await?;
-        let session =
-            continue_session(&site, &call.app.settings, session, worker, &mut prompt).await?;
+        let session = continue_session(&site, &call.app.settings, session, request.assignee, &mut request.prompt).await?;
         let id = new_message_id();
-        prompt.send(&site, &session, &id, true).await?;
-        return Ok(Reply::Json(
-            json!({ "sessionId": session.id, "messageId": id, "status": "added" }),
-        ));
+        request.prompt.send(&site, &session, &id, true).await?;
+        return Ok(Reply::Json(json!({ "sessionId": session.id, "messageId": id, "status": "added" })));
     }
-    let task = Task { session: Some(session), title: None, worker, prompt };
     if args.no_reply {
-        return Ok(Reply::from(&submit(call, directory, task).await?));
+        return Ok(call.show(&submit(call, directory, request).await?));
     }
-    answer_to(call, directory, task, args.timeout_seconds).await
+    answer_to(call, directory, request, args.timeout_seconds).await
 }
 
 #[handler]
-async fn opencode_message_send_async(
-    call: &Call,
-    args: args::OpencodeMessageSendAsync,
-) -> Result<Reply> {
-    let prompt = prompt(args.text, None, args.format);
-    let task =
-        Task { session: Some(&args.session_id), title: None, worker: args.model.worker(), prompt };
-    Ok(Reply::from(&submit(call, args.directory.as_deref(), task).await?))
+async fn opencode_message_send_async(call: &Call, args: args::OpencodeMessageSendAsync) -> Result<Reply> {
+    let request = Request { session: Some(&args.session_id), ..args.model.request(args.text, args.format) };
+    Ok(call.show(&submit(call, args.directory.as_deref(), request).await?))
 }
 
 #[handler]
-async fn opencode_command_execute(
-    call: &Call,
-    args: args::OpencodeCommandExecute,
-) -> Result<Reply> {
-    let mut prompt = prompt(args.arguments.unwrap_or_default(), None, None);
-    prompt.command = Some(args.command);
-    let (directory, session) = (args.directory.as_deref(), args.session_id.as_str());
-    call.site(directory, Some(session)).await?.require_idle(session).await?;
-    let task = Task { session: Some(session), title: None, worker: args.model.worker(), prompt };
-    answer_to(call, directory, task, args.timeout_seconds).await
+async fn opencode_command_execute(call: &Call, args: args::OpencodeCommandExecute) -> Result<Reply> {
+    let mut request = args.model.request(args.arguments.unwrap_or_default(), None);
+    (request.session, request.prompt.command) = (Some(&args.session_id), Some(args.command));
+    answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
 }
 
 #[handler]
 async fn opencode_session_init(call: &Call, args: args::OpencodeSessionInit) -> Result<Reply> {
-    let prompt = Prompt { command: Some("init".into()), ..Prompt::default() };
-    let task = Task { session: Some(&args.id), title: None, worker: args.model.worker(), prompt };
-    drop(args.message_id);
-    answer_to(call, args.directory.as_deref(), task, args.timeout_seconds).await
+    let mut request = args.model.request(String::new(), None);
+    (request.session, request.prompt.command) = (Some(&args.id), Some("init".into()));
+    request.message_id = args.message_id;
+    answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
 }

@@ -4,11 +4,14 @@ mod catalog;
 mod config;
 mod delegation;
 mod events;
+mod files;
+mod history;
 mod inputs;
 mod jobs;
 #[cfg(feature = "memory")]
 mod memory;
 mod messages;
+mod models;
 mod projects;
 mod providers;
 mod sessions;

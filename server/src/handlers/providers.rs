@@ -1,14 +1,10 @@
 //! Trying out a provider.
 
-use super::{
-    prelude::*,
-    tasks::{prompt, start_and_wait},
-    waiting::after_wait,
-};
+use super::{prelude::*, tasks::start_and_wait};
 use crate::{
-    jobs::tasks::{Task, Worker},
-    opencode::{Site, records::Model},
+    opencode::{Site, records::Model, turn::Prompt},
     routing::models::Wanted,
+    runner::{Assignee, Request},
 };
 
 #[handler]
@@ -24,19 +20,19 @@ async fn opencode_provider_test(call: &Call, args: args::OpencodeProviderTest) -
         id: Some(&id),
         variant: args.variant.as_deref(),
     };
-    let task = Task {
-        session: None,
+    let task = Request {
         title: Some("Provider test"),
-        worker: Worker { model, agent: None },
-        prompt: prompt("Answer with the one word OK.".into(), None, args.format),
+        assignee: Assignee { model, agent: None },
+        prompt: Prompt { text: "Answer with the one word OK.".into(), format: args.format, ..Prompt::default() },
+        ..Request::default()
     };
     let job = start_and_wait(call, directory, task, args.timeout_seconds).await?;
-    let mut view = after_wait(&job);
+    let mut shown = call.app.shape.after_wait(&job);
     if let Some(session_id) = job.session_id.as_deref().filter(|_| job.has_ended()) {
         site.call(routes::SessionDelete { session_id }).await?;
     }
-    (view["providerId"], view["modelID"]) = (json!(args.provider_id), json!(id));
-    Ok(Reply::about(&job, view))
+    (shown.value["providerId"], shown.value["modelID"]) = (json!(args.provider_id), json!(id));
+    Ok(shown.into())
 }
 
 async fn model_to_try(site: &Site, provider_id: &str) -> Result<String> {

@@ -1,7 +1,7 @@
 //! Session tools that need more than one route.
 
-use super::prelude::*;
-use crate::jobs::tasks::create_session;
+use super::{prelude::*, waiting::site_of_session};
+use crate::{jobs::Terms, runner::create_session};
 
 #[handler]
 async fn opencode_session_create(call: &Call, args: args::OpencodeSessionCreate) -> Result<Reply> {
@@ -12,7 +12,7 @@ async fn opencode_session_create(call: &Call, args: args::OpencodeSessionCreate)
         &call.app.settings,
         args.title.as_deref(),
         parent,
-        args.model.worker(),
+        args.model.assignee(),
     )
     .await?;
     Ok(Reply::Json(json!({ "sessionId": session.id, "session": session })))
@@ -20,15 +20,16 @@ async fn opencode_session_create(call: &Call, args: args::OpencodeSessionCreate)
 
 #[handler]
 async fn opencode_session_abort(call: &Call, args: args::OpencodeSessionAbort) -> Result<Reply> {
-    let site = call.site(args.directory.as_deref(), Some(&args.id)).await?;
+    let site = site_of_session(call, args.directory.as_deref(), &args.id).await?;
     call.app.jobs().await?.stop_session(&site, &args.id).await?;
     Ok(Reply::Json(json!({ "data": true })))
 }
 
 #[handler]
 async fn opencode_session_delete(call: &Call, args: args::OpencodeSessionDelete) -> Result<Reply> {
-    let site = call.site(args.directory.as_deref(), Some(&args.id)).await?;
+    let site = site_of_session(call, args.directory.as_deref(), &args.id).await?;
     call.app.jobs().await?.stop_session(&site, &args.id).await?;
     site.call(routes::SessionDelete { session_id: &args.id }).await?;
+    Terms::forget(&call.app.jobs().await?.table.store, &args.id).await?;
     Ok(Reply::Json(json!({ "data": true })))
 }

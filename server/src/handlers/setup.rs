@@ -5,24 +5,22 @@ use std::collections::BTreeMap;
 use super::prelude::*;
 use crate::{
     opencode::records::{Agent, Model},
-    routing::models::{Wanted, choose_model},
+    routing::{Purpose, models::Models},
 };
 
 #[handler]
 async fn opencode_setup(call: &Call, args: args::OpencodeSetup) -> Result<Reply> {
-    let site = call.site(args.directory.as_deref(), None).await?;
+    let site = call.site_for(Purpose::Looking, args.directory.as_deref(), None).await?;
     site.forget_cached(routes::ModelList).await;
-    let (health, models, agents, hosts_default): (_, Vec<Model>, Vec<Agent>, _) = tokio::try_join!(
+    let (health, models, agents): (_, Vec<Model>, Vec<Agent>) = tokio::try_join!(
         site.call(routes::HostHealth),
         site.fetch(routes::ModelList),
-        site.fetch(routes::AgentList),
-        site.call(routes::ModelDefault)
+        site.fetch(routes::AgentList)
     )?;
     let mut providers = BTreeMap::<&str, usize>::new();
     models.iter().for_each(|model| *providers.entry(&model.choice.provider).or_default() += 1);
-    let mut default = Wanted::by_default(&call.app.settings);
-    default.id = default.id.or(hosts_default.as_str().filter(|_| default.provider.is_none()));
-    let (default, problem) = match choose_model(&site, Wanted::default(), None, default).await {
+    let default = async { Models::for_prompt(&site, &call.app.settings, Default::default())?.checked_default().await };
+    let (default, problem) = match default.await {
         _ if models.is_empty() => {
             (None, Some(Code::ProviderAuth.error("OpenCode has no provider signed in.")))
         }

@@ -5,7 +5,11 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::prelude::*;
-use crate::jobs::{Job, Status};
+use crate::{
+    jobs::Terms,
+    routing::Purpose,
+    task::{Status, Task},
+};
 
 pub const LONGEST_WAIT_SECONDS: f64 = 3600.0;
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
@@ -16,53 +20,37 @@ pub enum Until {
     All,
 }
 
-/// Waits until jobs end or need input. A provider's refusal also ends the wait, once, since the
-/// host may go on retrying for an hour.
-pub async fn wait_for_several(
-    call: &Call,
-    ids: &[String],
-    until: Until,
-    seconds: f64,
-) -> Result<Vec<Job>> {
-    let (jobs, start, limit) =
-        (call.app.jobs().await?, Instant::now(), Duration::from_secs_f64(seconds));
+/// Waits until jobs end, need input, or stand behind one that does. A provider's refusal also ends
+/// the wait for a plain job, once, since the host may go on retrying for an hour.
+pub async fn wait_for_several(call: &Call, ids: &[String], until: Until, seconds: f64) -> Result<Vec<Task>> {
+    let (jobs, start, limit) = (call.app.jobs().await?, Instant::now(), Duration::from_secs_f64(seconds));
     let mut were_retrying = Vec::new();
     for id in ids {
-        were_retrying.push(jobs.get(id).await?.retry.is_some());
+        were_retrying.push(jobs.get(id).await?.progress.retry.is_some());
     }
-    let is_enough = |now: &[Job]| {
-        let began_retrying = now
-            .iter()
-            .zip(&were_retrying)
-            .any(|(job, was)| job.retry.is_some() && !was && !job.is_delegation);
-        let needs_caller =
-            began_retrying || now.iter().any(|job| job.status == Status::InputRequired);
-        needs_caller
-            || if until == Until::All {
-                now.iter().all(Job::has_ended)
-            } else {
-                now.iter().any(Job::has_ended)
-            }
+    let needs_caller = |(task, was_retrying): (&Task, &bool)| {
+        // A job that was just answered takes a moment to stop being in the way.
+        let is_blocked = task.progress.blocked_by.is_some() && start.elapsed() >= PROGRESS_EVERY;
+        let began_retrying = task.progress.retry.is_some() && !was_retrying && !task.contract.is_guarded();
+        is_blocked || began_retrying || task.status() == Status::InputRequired
+    };
+    let is_enough = |now: &[Task]| {
+        let have_ended = if until == Until::All { now.iter().all(Task::has_ended) } else { now.iter().any(Task::has_ended) };
+        have_ended || now.iter().zip(&were_retrying).any(needs_caller)
     };
     loop {
-        let now = jobs
-            .wait(ids, limit.saturating_sub(start.elapsed()).min(PROGRESS_EVERY), is_enough)
-            .await?;
+        let now = jobs.wait(ids, limit.saturating_sub(start.elapsed()).min(PROGRESS_EVERY), is_enough).await?;
         if is_enough(&now) || start.elapsed() >= limit {
             return Ok(now);
         }
         call.progress.send_replace(match &now[..] {
-            [job] => progress(job),
-            all => format!(
-                "{} of {} jobs have ended",
-                all.iter().filter(|job| job.has_ended()).count(),
-                all.len()
-            ),
+            [task] => progress(task),
+            all => format!("{} of {} jobs have ended", all.iter().filter(|task| task.has_ended()).count(), all.len()),
         });
     }
 }
 
-pub async fn wait_for(call: &Call, id: String, seconds: f64) -> Result<Job> {
+pub async fn wait_for(call: &Call, id: String, seconds: f64) -> Result<Task> {
     Ok(wait_for_several(call, &[id], Until::First, seconds).await?.remove(0))
 }
 
@@ -70,28 +58,22 @@ pub fn seconds_left(seconds: f64, begun: std::time::Instant) -> f64 {
     (seconds - begun.elapsed().as_secs_f64()).max(0.0)
 }
 
-/// The job as a wait leaves it.
-pub fn after_wait(job: &Job) -> Value {
-    let mut view = job.view();
-    if !job.is_settled() && job.retry.is_none() {
-        view["timedOut"] = true.into();
-    }
-    view
-}
-
-/// A delegation's report, or while it has none the job as a wait leaves it.
-pub fn report_or_state(job: &Job) -> Reply {
-    job.report.clone().map_or_else(|| Reply::about(job, after_wait(job)), Reply::Json)
-}
-
-fn progress(job: &Job) -> String {
-    match (&job.retry, &job.activity, &job.queued_behind) {
-        (Some(retry), ..) => {
-            format!("the provider refused ({}); OpenCode will retry", retry.message)
-        }
-        (_, Some(activity), _) => activity.clone(),
-        (.., Some(_)) => "waiting for the session's earlier job".into(),
+fn progress(Task { progress, .. }: &Task) -> String {
+    match (&progress.blocked_by, &progress.retry, &progress.activity) {
+        (Some(blocker), ..) => format!("{} waits for an answer to: {}", blocker.job_id, blocker.question),
+        (_, Some(retry), _) => format!("the provider refused ({}); OpenCode will retry", retry.message),
+        (.., Some(activity)) => activity.clone(),
+        _ if progress.queued_behind.is_some() => "waiting for the session's earlier job".into(),
         _ => "OpenCode is working".into(),
+    }
+}
+
+/// A session's place, on the host that runs its turns.
+pub async fn site_of_session(call: &Call, directory: Option<&str>, session: &str) -> Result<crate::opencode::Site> {
+    match Terms::of(&call.app.jobs().await?.table.store, session).await? {
+        // Its own folder may be a copy, where the caller means the project.
+        Some(terms) => call.site_for(Purpose::Guarded, directory.filter(|_| !terms.isolated), Some(session)).await,
+        None => call.site(directory, Some(session)).await,
     }
 }
 
@@ -103,24 +85,20 @@ pub async fn job_meant(
     message: Option<&str>,
     directory: Option<&str>,
 ) -> Result<String> {
-    let jobs = call.app.jobs().await?;
+    let engine = call.app.engine().await?;
     match (job, session) {
         (Some(id), None) if message.is_none() => Ok(id),
         (Some(id), _) => {
-            let job = jobs.get(&id).await?;
-            let differs = |given: Option<&str>, own: &Option<String>| {
-                given.is_some() && given != own.as_deref()
-            };
-            if differs(session, &job.session_id) || differs(message, &job.message_id) {
+            let task = engine.jobs.get(&id).await?;
+            let differs = |given: Option<&str>, own: &Option<String>| given.is_some() && given != own.as_deref();
+            if differs(session, &task.session_id) || differs(message, &task.message_id) {
                 return Err(Code::InvalidArgument
                     .error("`jobId` belongs to another session or prompt.")
                     .next("Give only `jobId`."));
             }
             Ok(id)
         }
-        (None, Some(session)) => {
-            jobs.of_turn(&call.site(directory, Some(session)).await?, session, message).await
-        }
+        (None, Some(session)) => engine.task_of_turn(&site_of_session(call, directory, session).await?, session, message).await,
         (None, None) => Err(Code::InvalidArgument.error("Give `jobId` or `sessionId`.")),
     }
 }

@@ -4,19 +4,19 @@ use std::time::Duration;
 
 use super::{
     prelude::*,
-    tasks::{prompt, start_and_wait},
-    waiting::{after_wait, job_meant, wait_for},
+    tasks::start_and_wait,
+    waiting::{job_meant, site_of_session, wait_for},
 };
 use crate::{
-    jobs::{
-        Job, Status,
-        tasks::{self, Task, Worker},
-    },
     opencode::{
         Site,
         input::{Input, Response},
+        turn::Prompt,
     },
+    projections::agent_mcp::message,
     routing::Workspace,
+    runner::{self, Assignee, Request},
+    task::Task,
 };
 
 fn describe(call: &Call, workspace: &Workspace) -> Value {
@@ -60,12 +60,12 @@ async fn set_workspace(call: &Call, args: args::SetWorkspace) -> Result<Reply> {
 #[handler]
 async fn create_session(call: &Call, args: args::CreateSession) -> Result<Reply> {
     let (workspace, site) = open_workspace(call, args.workspace).await?;
-    let session = tasks::create_session(
+    let session = runner::create_session(
         &site,
         &call.app.settings,
         args.title.as_deref(),
         None,
-        Worker::default(),
+        Assignee::default(),
     )
     .await?;
     Ok(Reply::Json(
@@ -73,58 +73,42 @@ async fn create_session(call: &Call, args: args::CreateSession) -> Result<Reply>
     ))
 }
 
-fn message(job: &Job) -> Reply {
-    let mut view = after_wait(job);
-    view["next"] = match job.status {
-        Status::InputRequired => "Answer with answer_question.".into(),
-        _ if job.has_ended() => Value::Null,
-        _ => "The work goes on. Call wait_for_message.".into(),
-    };
-    (view["session_id"], view["completed"], view["tokens"]) =
-        (json!(job.session_id), json!(job.status == Status::Completed), json!(job.work.tokens));
-    Reply::about(job, view)
-}
-
 #[handler]
 async fn send_message(call: &Call, args: args::SendMessage) -> Result<Reply> {
-    let task = Task {
-        session: Some(&args.session_id),
-        title: None,
-        worker: Worker::default(),
-        prompt: prompt(args.text, None, None),
-    };
-    Ok(message(&start_and_wait(call, None, task, args.timeout_seconds).await?))
+    let prompt = Prompt { text: args.text, ..Prompt::default() };
+    let task = Request { session: Some(&args.session_id), prompt, ..Request::default() };
+    Ok(message(&start_and_wait(call, None, task, args.timeout_seconds).await?).into())
 }
 
 #[handler]
 async fn wait_for_message(call: &Call, args: args::WaitForMessage) -> Result<Reply> {
     let id = job_meant(call, None, Some(&args.session_id), None, None).await?;
-    Ok(message(&wait_for(call, id, args.timeout_seconds).await?))
+    Ok(message(&wait_for(call, id, args.timeout_seconds).await?).into())
 }
 
 #[handler]
 async fn cancel_session(call: &Call, args: args::CancelSession) -> Result<Reply> {
-    let site = call.site(None, Some(&args.session_id)).await?;
+    let site = site_of_session(call, None, &args.session_id).await?;
     call.app.jobs().await?.stop_session(&site, &args.session_id).await?;
     Ok(Reply::Json(json!({ "session_id": args.session_id, "cancelled": true })))
 }
 
 /// The session's job or, without a session, every unfinished one, once any needs input.
-async fn asking(call: &Call, session: Option<&str>, seconds: f64) -> Result<Vec<Job>> {
+async fn asking(call: &Call, session: Option<&str>, seconds: f64) -> Result<Vec<Task>> {
     let (jobs, limit) = (call.app.jobs().await?, Duration::from_secs_f64(seconds));
     if session.is_some() {
         let id = job_meant(call, None, session, None, None).await?;
         jobs.get(&id).await?;
         return jobs.wait(&[id], limit, |jobs| jobs[0].is_settled()).await;
     }
-    jobs.wait_among_unfinished(limit, |jobs| jobs.iter().any(Job::is_settled)).await
+    jobs.wait_among_unfinished(limit, |jobs| jobs.iter().any(Task::is_settled)).await
 }
 
 #[handler]
 async fn wait_for_question(call: &Call, args: args::WaitForQuestion) -> Result<Reply> {
     let jobs = asking(call, args.session_id.as_deref(), args.timeout_seconds).await?;
-    let inputs: Vec<&Input> = jobs.iter().flat_map(|job| &job.inputs).collect();
-    let has_ended = args.session_id.is_some() && jobs.iter().all(Job::has_ended);
+    let inputs: Vec<&Input> = jobs.iter().flat_map(|job| &job.progress.inputs).collect();
+    let has_ended = args.session_id.is_some() && jobs.iter().all(Task::has_ended);
     Ok(Reply::Json(
         json!({ "inputs": inputs, "turnEnded": has_ended, "timedOut": inputs.is_empty() && !has_ended }),
     ))
@@ -138,7 +122,7 @@ async fn answer_question(call: &Call, args: args::AnswerQuestion) -> Result<Repl
         None => match &asking(call, session, 0.0)
             .await?
             .into_iter()
-            .flat_map(|job| job.inputs)
+            .flat_map(|job| job.progress.inputs)
             .map(|input| input.id)
             .collect::<Vec<_>>()[..]
         {
@@ -164,5 +148,5 @@ async fn answer_question(call: &Call, args: args::AnswerQuestion) -> Result<Repl
         ..Response::default()
     };
     let job = call.app.jobs().await?.answer_input(call.site(None, session), response).await?;
-    Ok(Reply::Json(json!({ "answered": id, "status": job.map(|job| job.status) })))
+    Ok(Reply::Json(json!({ "answered": id, "status": job.map(|job| job.status()) })))
 }

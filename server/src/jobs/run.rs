@@ -22,7 +22,7 @@ use crate::{
         turn::End,
     },
     stamps,
-    task::{Progress, Report, Status, Task},
+    task::{Phase, Progress, Report, Status, Task},
 };
 
 const SAVE_RETRY: Duration = Duration::from_secs(1);
@@ -71,6 +71,15 @@ impl Run {
 
     pub fn task(&self) -> Task {
         self.task.lock().clone()
+    }
+
+    pub fn has_prompt(&self, id: &str) -> bool {
+        self.task.lock().message_id.as_deref() == Some(id)
+    }
+
+    /// Returns once the phase is stored.
+    pub async fn enter(self: &Arc<Self>, phase: Phase) -> Result<()> {
+        if self.task.lock().phase == phase { Ok(()) } else { self.commit(|task| task.phase = phase).await }
     }
 
     /// Changes the task, and returns once that is stored.

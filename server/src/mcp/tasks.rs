@@ -6,20 +6,19 @@ use serde_json::json;
 use super::{Context, Server, forms, from_wire};
 use crate::{
     error::Result,
-    jobs::{Job, Status},
     stamps::rfc3339,
-    tools::Reply,
+    task::{self, Status},
 };
 
 /// Asking costs the host nothing, so a client may ask often.
 const POLL_INTERVAL_MS: u64 = 500;
 
-pub fn summary(job: &Job) -> Task {
+pub fn summary(job: &task::Task) -> Task {
     let mut task =
         Task::new(&job.id, TaskStatus::Working, rfc3339(job.created_at), rfc3339(job.updated_at));
     task.ttl_ms = job.expires_at.map(|expiry| expiry.abs_diff(job.created_at));
     task.status_message =
-        job.retry.as_ref().map(|retry| retry.message.clone()).or(job.activity.clone());
+        job.progress.retry.as_ref().map(|retry| retry.message.clone()).or(job.progress.activity.clone());
     task.with_poll_interval_ms(POLL_INTERVAL_MS)
 }
 
@@ -38,20 +37,22 @@ impl Server {
     pub(super) async fn task(&self, id: &str, context: &Context) -> Result<GetTaskResult> {
         let job = self.app.jobs().await?.get(id).await?;
         let mut task = summary(&job);
-        let payload = match job.status {
+        let finished = async || {
+            let result = self.result(self.app.shape.of(&job).into()).await;
+            TaskPayload::Completed { result: from_wire(json!(result)) }
+        };
+        let payload = match job.status() {
+            // A client that only polls would never learn that another job needs its answer.
+            _ if job.progress.blocked_by.is_some() => finished().await,
             Status::Accepted | Status::Running | Status::Unknown => TaskPayload::Working,
             Status::InputRequired if forms::are_shown(context) => {
-                TaskPayload::InputRequired { input_requests: forms::requests(&job.inputs) }
+                TaskPayload::InputRequired { input_requests: forms::requests(&job.progress.inputs) }
             }
             // Without forms the task would be stuck, so its call ends as it does for any other client.
-            Status::InputRequired | Status::Completed | Status::Failed => {
-                task.status_message = None;
-                TaskPayload::Completed {
-                    result: from_wire(json!(self.result(Reply::from(&job)).await)),
-                }
-            }
+            Status::InputRequired | Status::Completed | Status::Failed => finished().await,
             Status::Cancelled => TaskPayload::Cancelled,
         };
+        task.status_message.take_if(|_| matches!(payload, TaskPayload::Completed { .. }));
         Ok(GetTaskResult::new(DetailedTask::new(task, payload)))
     }
 }

@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use ocmcp_memory::{Hit, Search, Within, limits};
 
 use super::{Memory, excerpts};
-use crate::{delegation::Briefing, error::Result};
+use crate::{error::Result, task::Briefing};
 
 const TOKENS: usize = 800;
 const MOST_PASSAGES: usize = 6;

@@ -41,7 +41,7 @@ impl Memory {
         let mut remarks = Vec::new();
         remarks.extend(found.keyword_only.map(|why| format!("Searched by keyword only: {why}")));
         let rewrite = rewrite.unwrap_or_else(|error| {
-            remarks.push(error.to_string());
+            remarks.push(error.in_full());
             Rewrite::default()
         });
 

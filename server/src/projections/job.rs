@@ -29,12 +29,10 @@ pub fn summary(task: &Task) -> Value {
 pub fn view(task: &Task) -> Value {
     let (progress, has_verdict) = (&task.progress, task.report.verdict.is_some());
     let result = || if has_verdict { opencode_delegate::report(task) } else { result(&task.report.work) };
-    let session = task.session_id.as_ref().map(|id| json!({ "id": id, "title": task.title }));
-    object(vec![
+    let mut fields = vec![
         ("jobId", json!(task.id)),
         ("status", json!(task.status())),
         ("text", json!((!has_verdict).then_some(&task.report.work.text))),
-        ("error", json!(task.error())),
         ("inputs", json!((!progress.inputs.is_empty()).then_some(&progress.inputs))),
         ("retry", json!(progress.retry)),
         ("activity", json!(progress.activity)),
@@ -42,14 +40,24 @@ pub fn view(task: &Task) -> Value {
         ("blockedBy", json!(progress.blocked_by)),
         ("result", json!(task.has_ended().then(result))),
         ("sessionId", json!(task.session_id)),
+    ];
+    fields.extend(circumstances(task));
+    fields.push(("next", json!(next_step(task))));
+    object(fields)
+}
+
+/// Where and when it ran, and its error, which a short report leaves out or gives otherwise.
+pub fn circumstances(task: &Task) -> Vec<(&'static str, Value)> {
+    let session = task.session_id.as_ref().map(|id| json!({ "id": id, "title": task.title }));
+    vec![
+        ("error", json!(task.error())),
         ("session", json!(session)),
         ("messageId", json!(task.message_id)),
         ("directory", json!(task.directory)),
         ("createdAt", json!(task.created_at)),
         ("updatedAt", json!(task.updated_at)),
         ("expiresAt", json!(task.expires_at)),
-        ("next", json!(next_step(task))),
-    ])
+    ]
 }
 
 fn result(Work { structured, model, tools, tokens, cost, .. }: &Work) -> Value {

@@ -14,10 +14,7 @@ pub fn short(task: &Task) -> Value {
     let report = &task.report;
     let failed_check = report.check.as_ref().filter(|check| !check.passed());
     let counts = report.short_diff.is_none().then(|| counts(&report.diff_stat));
-    let confinement = report.confinement.as_ref().map(|confined| match &confined.lacks[..] {
-        [] => confined.name.clone(),
-        lacks => format!("{}; it lacks {}", confined.name, lacks.join("; ")),
-    });
+    let confinement = report.confinement.as_ref().map(ToString::to_string);
     let fields = [
         ("status", json!(report.verdict)),
         ("workerSummary", json!(report.work.text)),

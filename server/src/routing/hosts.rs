@@ -5,26 +5,51 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use crate::{
     error::{Code, Result, nearest},
     opencode::{Dialect, Endpoint, Host, Launch},
-    settings::{ConfigFile, HostEntry, Settings},
+    settings::{ConfigFile, HostEntry, SandboxChoice, Secrets, Settings},
 };
 
 /// The name of the host, and of the workspace, that a call gets unless it names another.
 pub const DEFAULT: &str = "default";
 const OPENCODE_USUAL_PORT: u16 = 4096;
 
+/// What a host is wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// OpenCode as the user set it up.
+    Plain,
+    Guarded,
+    /// Only to read lists, for which it is not worth starting a second OpenCode.
+    Looking,
+}
+
 pub struct Hosts {
     named: BTreeMap<String, Arc<Host>>,
+    /// The twin of a default host that we start ourselves, on which every session is guarded.
+    supervised: Option<Arc<Host>>,
 }
 
 impl Hosts {
-    pub(super) fn new(settings: &Settings, file: &ConfigFile) -> Result<Self> {
+    pub(super) fn new(settings: &Settings, file: &ConfigFile, launch: &Launch) -> Result<Self> {
         let timeout = Duration::from_millis(settings.request_timeout_ms);
-        let mut named =
-            BTreeMap::from([(DEFAULT.to_owned(), default_host(settings, timeout)?.into())]);
+        let default = default_host(settings, launch, timeout)?;
+        let supervised = guarded_launch(settings, launch)?.filter(|_| default.attach.is_none()).map(|launch| {
+            let mut twin = Host::new(None, Some(launch), timeout);
+            twin.only_dialect = default.only_dialect;
+            twin.into()
+        });
+        let mut named = BTreeMap::from([(DEFAULT.to_owned(), default.into())]);
         for (name, entry) in &file.hosts {
             named.insert(name.clone(), declared_host(entry, timeout)?.into());
         }
-        Ok(Self { named })
+        Ok(Self { named, supervised })
+    }
+
+    /// The host itself, or its supervised twin.
+    pub fn for_purpose(&self, host: Arc<Host>, purpose: Purpose) -> Arc<Host> {
+        // A user who chose a port expects OpenCode there.
+        let is_expected = host.is_connected() || host.launch.as_ref().is_some_and(|launch| launch.port.is_some());
+        let takes_twin = purpose == Purpose::Guarded || (purpose == Purpose::Looking && !is_expected);
+        self.supervised.clone().filter(|_| takes_twin && host.attach.is_none()).unwrap_or(host)
     }
 
     pub fn named(&self, name: &str) -> Result<Arc<Host>> {
@@ -46,7 +71,12 @@ impl Hosts {
     }
 }
 
-pub fn launch(settings: &Settings) -> Result<Launch> {
+/// `None` where guarded tasks run on the plain host.
+pub(super) fn guarded_launch(settings: &Settings, launch: &Launch) -> Result<Option<Launch>> {
+    Ok((cfg!(unix) && settings.sandbox_choice()? != SandboxChoice::Off).then(|| launch.supervised()))
+}
+
+pub(super) fn launch(settings: &Settings, secrets: &Secrets) -> Result<Launch> {
     Ok(Launch {
         program: settings.opencode_bin.clone(),
         hostname: settings.opencode_hostname.clone(),
@@ -54,12 +84,12 @@ pub fn launch(settings: &Settings) -> Result<Launch> {
         password: settings.password.clone(),
         env: Vec::new(),
         run_folders: settings.state_folder()?.join("hosts"),
-        withheld: ["OCMCP_HTTP_TOKEN", "MCP_MODE"].map(Into::into).into(),
+        withheld: [&secrets.variables[..], &["MCP_MODE".into()]].concat(),
         is_supervised: false,
     })
 }
 
-fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
+fn default_host(settings: &Settings, usual: &Launch, timeout: Duration) -> Result<Host> {
     let usual_url = || {
         format!(
             "{}:{}",
@@ -73,7 +103,7 @@ fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
         .map(|url| Endpoint::new(&url, &settings.username, settings.password.clone()))
         .transpose()?;
     let launch = match &attach {
-        None => Some(launch(settings)?),
+        None => Some(usual.clone()),
         Some(endpoint) if settings.auto_serve == Some(true) && endpoint.is_loopback() => {
             Some(Launch {
                 hostname: endpoint
@@ -84,7 +114,7 @@ fn default_host(settings: &Settings, timeout: Duration) -> Result<Host> {
                     .into(),
                 port: endpoint.url.port_or_known_default(),
                 password: endpoint.password.clone(),
-                ..launch(settings)?
+                ..usual.clone()
             })
         }
         Some(_) => None,

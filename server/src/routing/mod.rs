@@ -2,13 +2,15 @@
 
 mod configured;
 mod hosts;
+pub mod lists;
 pub mod models;
+mod models_file;
 mod place;
 #[cfg(test)]
 mod tests;
 mod workspaces;
 
-pub use hosts::DEFAULT;
+pub use hosts::{DEFAULT, Purpose};
 pub use place::Routing;
 pub use workspaces::{Client, Workspace};
 

@@ -125,6 +125,14 @@ impl<'a> Models<'a> {
         self.or_hosts_own(self.default().await?).await
     }
 
+    /// The same, as one of the models that the host has now.
+    pub async fn checked_default(&self) -> Result<Option<ModelChoice>> {
+        match self.default_name().await? {
+            Some(name) => self.stored(&name, None).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     async fn default(&self) -> Result<Option<ModelChoice>> {
         if let Some(name) = self.file.default_model().filter(|_| self.is_for_delegation) {
             return self.stored(name, None).await.map(Some);

@@ -8,32 +8,31 @@ use std::{
 
 use etcetera::BaseStrategy;
 use jsonc_parser::cst::CstRootNode;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Policy;
 use crate::{
     error::{Code, Error, Result},
     files,
     settings::user_folders,
+    task::Limits,
 };
 
 const NAME: &str = "opencode-models.json";
 const VERSION: u32 = 1;
-const KEYS: &str = "triggerMode defaultModel fallbacks aliases execution retriesPerModel maxHealRetries timeoutMs \
-                    idleTimeoutMs adaptiveExtensionMs maxAdaptiveExtensions modelCacheTtlSeconds";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ModelsFile {
     version: u32,
     default_model: Option<String>,
     /// Where opencode-delegate's older files have the default.
+    #[serde(skip_serializing)]
     lanes: Value,
     pub trigger_mode: Option<String>,
     pub fallbacks: Vec<String>,
     pub aliases: BTreeMap<String, String>,
-    pub execution: Policy,
+    pub execution: Limits,
     /// The project's file, whether or not it exists yet.
     #[serde(skip)]
     pub path: Option<PathBuf>,
@@ -55,16 +54,17 @@ impl ModelsFile {
                 }
                 other => other.map_err(|error| invalid(candidate, error))?,
             };
-            let file = files::parse_json::<Option<Self>>(&text)
-                .map_err(|error| invalid(candidate, error))?
-                .unwrap_or_default();
+            let written: Value = files::parse_json(&text).map_err(|why| invalid(candidate, why))?;
+            // Only the text can tell the line of a value that has the wrong type.
+            let file = Option::<Self>::deserialize(&written).or_else(|_| files::parse_json(&text));
+            let file = file.map_err(|why| invalid(candidate, why))?.unwrap_or_default();
             if file.version > VERSION {
                 return Err(invalid(
                     candidate,
                     format!("its version is {}, and this ocmcp reads {VERSION}", file.version),
                 ));
             }
-            if let Some(why) = misspelling(&files::parse_json(&text).unwrap_or_default()) {
+            if let Some(why) = misspelling(&written) {
                 return Err(invalid(candidate, why));
             }
             return Ok(Self { path, text, ..file });
@@ -117,9 +117,13 @@ impl ModelsFile {
 fn misspelling(file: &Value) -> Option<String> {
     let plain =
         |key: &str| key.to_lowercase().replace(['_', '-'], "").trim_end_matches('s').to_owned();
-    let sections = [file, &file["execution"]].into_iter().filter_map(Value::as_object);
-    sections.flat_map(|section| section.keys()).find_map(|key| {
-        let meant = KEYS.split(' ').find(|known| known != key && plain(known) == plain(key))?;
+    let keys = |file: &Value| -> Vec<String> {
+        let sections = [file, &file["execution"]].into_iter().filter_map(Value::as_object);
+        sections.flat_map(|section| section.keys().cloned()).collect()
+    };
+    let known = keys(&serde_json::json!(ModelsFile::default()));
+    keys(file).iter().find_map(|key| {
+        let meant = known.iter().find(|known| *known != key && plain(known) == plain(key))?;
         Some(format!("its key `{key}` must be spelled `{meant}`"))
     })
 }

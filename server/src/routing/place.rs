@@ -9,29 +9,32 @@ use parking_lot::Mutex;
 
 use super::{
     configured::ConfiguredHosts,
-    hosts::{self, Hosts},
+    hosts::{self, Hosts, Purpose},
     workspaces::{Client, Workspace, Workspaces},
 };
 use crate::{
     error::{Code, Result},
     files,
     opencode::{Host, Site, no_session, open_existing, server_names, session_directory},
-    settings::{ConfigFile, Settings, expand_home},
+    settings::{ConfigFile, Secrets, Settings, expand_home},
 };
 
 pub struct Routing {
     pub hosts: Hosts,
+    pub secrets: Secrets,
     configured: ConfiguredHosts,
     workspaces: Workspaces,
 }
 
 impl Routing {
     pub fn new(settings: &Settings, file: &ConfigFile) -> Result<Self> {
-        let hosts = Hosts::new(settings, file)?;
+        let secrets = Secrets::of(settings, file);
+        let launch = hosts::launch(settings, &secrets)?;
+        let hosts = Hosts::new(settings, file, &launch)?;
         let timeout = std::time::Duration::from_millis(settings.request_timeout_ms);
-        let configured =
-            ConfiguredHosts { launch: hosts::launch(settings), timeout, warm: Mutex::default() };
-        Ok(Self { workspaces: Workspaces::new(settings, file, &hosts)?, hosts, configured })
+        let launch = hosts::guarded_launch(settings, &launch)?.unwrap_or(launch);
+        let configured = ConfiguredHosts { launch, timeout, warm: Mutex::default() };
+        Ok(Self { workspaces: Workspaces::new(settings, file, &hosts)?, hosts, secrets, configured })
     }
 
     pub fn workspaces(&self) -> Vec<Workspace> {
@@ -54,13 +57,14 @@ impl Routing {
     /// The place for a call. A session's own place wins, and then a different `directory` is an error.
     pub async fn site(
         &self,
+        purpose: Purpose,
         client: &Client,
         directory: Option<&str>,
         session: Option<&str>,
     ) -> Result<Site> {
-        let Some(session) = session else { return self.site_named(client, directory).await };
-        let Some(directory) = directory else { return self.site_of_session(session).await };
-        let named = self.site_named(client, Some(directory)).await?;
+        let Some(session) = session else { return self.site_named(purpose, client, directory).await };
+        let Some(directory) = directory else { return self.site_of_session(purpose, session).await };
+        let named = self.site_named(purpose, client, Some(directory)).await?;
         let own = session_directory(&named.host, session).await?;
         if own != named.directory() && named.local_folder().is_some() {
             let why =
@@ -70,9 +74,9 @@ impl Routing {
         Site::open(&named.host, &own).await
     }
 
-    async fn site_named(&self, client: &Client, directory: Option<&str>) -> Result<Site> {
+    async fn site_named(&self, purpose: Purpose, client: &Client, directory: Option<&str>) -> Result<Site> {
         let (host, directory) = self.place(client, directory)?;
-        open_existing(&host, &directory).await
+        open_existing(&self.hosts.for_purpose(host, purpose), &directory).await
     }
 
     /// The folder on a host that runs with this config, and the MCP servers that the config names.
@@ -146,8 +150,8 @@ impl Routing {
     }
 
     /// Asks each host, so it needs no record of ours and works for any session.
-    async fn site_of_session(&self, session: &str) -> Result<Site> {
-        let mut hosts = self.hosts.all();
+    async fn site_of_session(&self, purpose: Purpose, session: &str) -> Result<Site> {
+        let mut hosts: Vec<_> = self.hosts.all().into_iter().map(|host| self.hosts.for_purpose(host, purpose)).collect();
         hosts.sort_by_key(|host| (!host.is_connected(), host.attach.is_none()));
         let mut failure = no_session(session);
         for host in hosts {
@@ -161,10 +165,9 @@ impl Routing {
     }
 
     pub async fn stop_hosts(&self) {
-        futures::future::join_all(
-            [self.hosts.all(), self.configured.all()].concat().iter().map(|host| host.stop()),
-        )
-        .await;
+        let twins = self.hosts.all().into_iter().map(|host| self.hosts.for_purpose(host, Purpose::Guarded));
+        let all: Vec<_> = twins.chain(self.hosts.all()).chain(self.configured.all()).collect();
+        futures::future::join_all(all.iter().map(|host| host.stop())).await;
     }
 }
 

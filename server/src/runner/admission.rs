@@ -42,10 +42,11 @@ impl Admission<'_> {
         let (site, settings, assignee) = (self.site, self.settings, request.assignee);
         let mut prompt = request.prompt.clone();
         prompt.check(&site).await?;
+        routes::MESSAGE_COMMAND.accepts(site.dialect(), &serde_json::json!({ "messageID": request.message_id }))?;
         let (origin, session, terms) = match request.session {
             Some(id) => {
                 let terms = Terms::of(&self.jobs.table.store, id).await?;
-                if terms.as_ref().is_some_and(|terms| terms.isolated) {
+                if self.services.is_copy(site.directory()) {
                     return Err(Code::GuardRefused
                         .error("That session worked in a copy of the project, which now serves other tasks.")
                         .next(advice::FOLLOW_UP_INSTEAD));
@@ -142,8 +143,10 @@ impl Admission<'_> {
     }
 
     /// A plan to check and land what `earlier` left held.
-    pub async fn held_work(self, earlier: Task) -> Result<Plan> {
-        let contract = Contract { holds: false, races: false, models: Vec::new(), ..earlier.contract.clone() };
+    pub async fn held_work(self, mut earlier: Task) -> Result<Plan> {
+        // Work that was undone is held too, though no follow-up starts from it.
+        earlier.report.is_held = true;
+        let contract = Contract { in_copy: true, holds: false, races: false, models: Vec::new(), ..earlier.contract.clone() };
         let title = earlier.title.clone();
         let mut guards = self.guards(&contract, Terms::default(), Some(earlier)).await?;
         if let Some(writing) = &mut guards.writing {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use ocmcp_tree::{TreeLock, Undone};
+use tokio::task::block_in_place;
 
 use super::{
     admission::Admission,
@@ -15,16 +16,17 @@ use super::{
     recovery::task_of_turn,
     request::Request,
     services::{Services, refuse_if_asking},
+    workplace::land,
 };
 use crate::{
     advice, blocking,
     error::{Code, Result},
-    jobs::{Jobs, Run, Table},
-    opencode::Site,
+    jobs::{Jobs, Outcome, Run, Table},
+    opencode::{Site, turn::End},
     routing::Routing,
     settings::Settings,
     store::Store,
-    task::{Task, Verdict},
+    task::{Contract, Phase, Report, Task},
 };
 
 /// Landing and copying take moments. A task that keeps the project for longer may do so for an hour.
@@ -73,7 +75,7 @@ impl Engine {
     pub async fn held(&self, id: &str) -> Result<Task> {
         let task = self.ended_delegation(self.jobs.get(id).await?)?;
         match &task.report {
-            report if report.is_held => Ok(task),
+            report if report.is_held || report.undone => Ok(task),
             report if report.can_undo => {
                 Err(Code::Conflict.error("That job's work is in the project already.").next("There is nothing left to do."))
             }
@@ -94,24 +96,25 @@ impl Engine {
         Ok(self.jobs.start(task, work).await?.id.clone())
     }
 
-    /// Lands held work as it is, and gives a report of that.
-    pub async fn land_unchecked(&self, mut held: Task) -> Result<Task> {
-        let (trees, id) = (self.services.trees().await?, held.work_id().to_owned());
+    /// Lands held work as it is. Returns the id of a job that has the report of that.
+    pub async fn land_unchecked(&self, held: Task) -> Result<String> {
+        let (trees, work_id) = (self.services.trees().await?, held.work_id().to_owned());
         let lock = self.lock(held.directory.as_ref(), &held.id).await?;
-        let landing = move || {
-            let _lock = lock;
-            let landed = trees.land(&id, &trees.held(&id)?.changes)?;
-            trees.mark_landed(&id, true).map(|()| landed)
+        let contract = Contract { check: None, races: false, ..held.contract };
+        let mut task = Task::new(&held.host, &held.directory, held.title, contract);
+        (task.phase, task.report.recorded_as) = (Phase::Landing, Some(work_id.clone()));
+        let table = self.jobs.table.clone();
+        let work = async move |run: Arc<Run>| {
+            let Report { touched, packages, diff_stat, .. } = held.report;
+            let mut report = Report { touched, packages, diff_stat, ..run.task().report };
+            block_in_place(|| land(&trees, &work_id, &trees.held(&work_id)?.changes, &mut report))?;
+            drop(lock);
+            table.amend(&work_id, Task::note_applied).await?;
+            table.save_diff(&run.id, table.diff(&held.id).await?.unwrap_or_default()).await?;
+            Ok(Outcome { end: End::Completed, report })
         };
-        let landed = blocking(landing).await?;
-        self.jobs.table.amend(held.work_id(), Task::note_applied).await?;
-        held.note_applied();
-        held.phase = crate::task::Phase::Completed;
-        let report = &mut held.report;
-        (report.verdict, report.check, report.timeout_reason) = (Some(Verdict::CompletedUnverified), None, None);
-        report.unexpected.clear();
-        report.warn_of("These were merged with edits that were made since", &landed.merged);
-        Ok(held)
+        let id = self.jobs.start(task, work).await?.id.clone();
+        Ok(self.jobs.wait_for(&id, Duration::MAX, Task::has_ended).await?.id)
     }
 
     pub async fn undo(&self, id: &str) -> Result<Undone> {
@@ -137,6 +140,11 @@ impl Engine {
             tracing::warn!("{error}");
         }
         Ok(undone?)
+    }
+
+    /// Whether the folder is a copy, which serves one task after another.
+    pub fn is_copy(&self, folder: &str) -> bool {
+        self.services.is_copy(folder)
     }
 
     pub async fn confinement(&self) -> Arc<Confinement> {

@@ -77,6 +77,10 @@ impl Services {
         Ok(trees)
     }
 
+    pub fn is_copy(&self, folder: &str) -> bool {
+        dunce::canonicalize(self.state_folder.join("trees")).is_ok_and(|trees| Path::new(folder).starts_with(trees))
+    }
+
     /// Waits for the project's lock. `meanwhile` is shown the task that has it, and can give up.
     pub async fn lock(
         &self,

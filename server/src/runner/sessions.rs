@@ -117,9 +117,13 @@ impl Post<'_> {
             [] => Vec::new(),
             servers => site.offer_servers(servers).await?,
         };
-        match self.limits().edits {
+        match &guards.writing {
             None => all.extend(rules::read_only(&guards.agent, &guards.servers, &others)),
-            Some(edits) => all.extend(site.keeping_to(&guards.agent, &edits).await?),
+            Some(writing) => {
+                let patterns = writing.scope.allow_patterns().into_iter().filter(|_| !writing.scope.entries().is_empty());
+                let paths: Vec<String> = patterns.map(|pattern| self.top.join(pattern).to_string_lossy().into()).collect();
+                all.extend(site.keeping_to(&guards.agent, &paths).await?);
+            }
         }
         if site.directory() != plan.site.directory() {
             all.push(rules::keep_out_of(plan.site.directory()));

@@ -109,6 +109,7 @@ impl Watch<'_> {
             }
             self.show(&turn).await;
         };
+        self.note_prompt_id(&turn).await;
         let ending = match stopped {
             Ok(ending) => ending,
             Err(why) => match turn.stop().await {
@@ -139,6 +140,13 @@ impl Watch<'_> {
         Ok(())
     }
 
+    /// OpenCode 2.x chooses the id of a slash command's prompt itself.
+    async fn note_prompt_id(&self, turn: &Turn) {
+        if let Some(id) = turn.prompt_id().filter(|id| !self.run.has_prompt(id)) {
+            _ = self.run.commit(|task| task.message_id = Some(id.into())).await;
+        }
+    }
+
     /// Copies what can be seen of the turn into the task.
     async fn show(&self, turn: &Turn) {
         let live = &turn.live;
@@ -146,10 +154,7 @@ impl Watch<'_> {
             let start = live.text.ceil_char_boundary(live.text.len().saturating_sub(LIVE_TEXT_BYTES));
             self.run.show_text(&live.text[start..]);
         }
-        // OpenCode 2.x chooses the id of a slash command's prompt itself.
-        if let Some(id) = turn.prompt_id().filter(|id| !self.run.has_prompt(id)) {
-            _ = self.run.commit(|task| task.message_id = Some(id.into())).await;
-        }
+        self.note_prompt_id(turn).await;
         self.run.note(|progress| {
             if !turn.is_catching_up() || !live.inputs.is_empty() {
                 progress.set_inputs(&live.inputs);

@@ -57,6 +57,8 @@ pub enum Event {
     /// In a way that an edit could mend.
     CheckFailed,
     ProjectMoved,
+    /// The project is too large to copy, so the work is done in it.
+    PreparedInPlace,
     /// The step ended the task: it was cancelled, it met an error, or it was a race.
     Ended(End),
 }
@@ -81,8 +83,8 @@ pub enum Origin {
     HeldWork,
 }
 
-pub struct Course<'a> {
-    contract: &'a Contract,
+pub struct Course {
+    contract: Contract,
     origin: Origin,
     step: Step,
     fallbacks_left: usize,
@@ -107,8 +109,8 @@ impl Step {
     }
 }
 
-impl<'a> Course<'a> {
-    pub fn new(contract: &'a Contract, origin: Origin) -> Self {
+impl Course {
+    pub fn new(contract: &Contract, origin: Origin) -> Self {
         let step = match origin {
             _ if contract.races => Step::Race,
             Origin::ExistingSession => Step::Queue,
@@ -116,7 +118,7 @@ impl<'a> Course<'a> {
             Origin::NewSession | Origin::HeldWork => Step::Prepare,
         };
         Self {
-            contract,
+            contract: contract.clone(),
             origin,
             step,
             fallbacks_left: contract.models.len().saturating_sub(1),
@@ -138,6 +140,10 @@ impl<'a> Course<'a> {
             (Step::Queue, Event::Done) => Step::Prepare,
             (Step::Prepare, Event::Done) if self.origin == Origin::HeldWork => Step::Inspect,
             (Step::Prepare, Event::Done) => Step::Prompt(Ask::Task),
+            (Step::Prepare, Event::PreparedInPlace) => {
+                self.contract.in_copy = false;
+                Step::Prompt(Ask::Task)
+            }
             (Step::Prompt(_), Event::TurnEnded { end, retry_after }) => {
                 self.after_turn(end, retry_after)
             }

@@ -162,6 +162,22 @@ impl Task {
         self.report.recorded_as.as_deref().unwrap_or(&self.id)
     }
 
+    /// Its held work has landed.
+    pub fn note_applied(&mut self) {
+        let report = &mut self.report;
+        (report.applied, report.can_undo, report.is_held, report.undone) = (Some(true), true, false, false);
+        report.patch = None;
+    }
+
+    /// Its held work has landed as part of a follow-up's.
+    pub fn note_superseded(&mut self) {
+        (self.report.is_held, self.report.patch) = (false, None);
+    }
+
+    pub fn note_undone(&mut self) {
+        (self.report.can_undo, self.report.undone) = (false, true);
+    }
+
     pub fn finish(&mut self, end: End, mut report: Report, now: i64) {
         // Text that was only streamed is all there is of a turn whose host was lost.
         if report.work.text.is_empty() && end != End::Completed {

@@ -146,6 +146,13 @@ impl Verdict {
     }
 }
 
+impl std::fmt::Display for Confined {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.name)?;
+        if self.lacks.is_empty() { Ok(()) } else { write!(out, ", which lacks {}", self.lacks.join("; ")) }
+    }
+}
+
 impl CheckResult {
     pub fn passed(&self) -> bool {
         self.exit_code == Some(0)

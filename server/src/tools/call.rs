@@ -9,12 +9,13 @@ use tokio::sync::watch;
 use crate::{
     app::App,
     error::{Error, Result},
-    jobs::{Job, Status},
     opencode::{
         Site,
         input::{Input, Response},
     },
-    routing::Client,
+    projections::Shown,
+    routing::{Client, Purpose},
+    task::Task,
 };
 
 pub type Running<'a> = BoxFuture<'a, Result<Reply>>;
@@ -42,7 +43,7 @@ pub enum Reply {
     /// A result that reports a failure.
     Failure(Value),
     Text(String),
-    Task(Box<Job>),
+    Task(Box<Task>),
     /// Put these to the person, then call again.
     Ask(Vec<Input>),
 }
@@ -59,20 +60,21 @@ impl Call {
     }
 
     pub async fn site(&self, directory: Option<&str>, session: Option<&str>) -> Result<Site> {
-        self.app.routing.site(&self.client, directory, session).await
+        self.site_for(Purpose::Plain, directory, session).await
+    }
+
+    pub async fn site_for(&self, purpose: Purpose, directory: Option<&str>, session: Option<&str>) -> Result<Site> {
+        self.app.routing.site(purpose, &self.client, directory, session).await
+    }
+
+    pub fn show(&self, task: &Task) -> Reply {
+        self.app.shape.of(task).into()
     }
 }
 
-impl Reply {
-    /// `view` is the job's, with whatever the tool adds.
-    pub fn about(job: &Job, view: Value) -> Self {
-        if job.status == Status::Failed { Self::Failure(view) } else { Self::Json(view) }
-    }
-}
-
-impl From<&Job> for Reply {
-    fn from(job: &Job) -> Self {
-        Self::about(job, job.view())
+impl From<Shown> for Reply {
+    fn from(Shown { value, is_error }: Shown) -> Self {
+        if is_error { Self::Failure(value) } else { Self::Json(value) }
     }
 }
 

@@ -45,6 +45,12 @@ impl RouteTool {
             let site = call
                 .site(args["directory"].as_str(), self.session.and_then(|name| args[name].as_str()))
                 .await?;
+            let is_copy = async || Ok::<_, crate::error::Error>(call.app.engine().await?.is_copy(site.directory()));
+            if self.route.name == routes::MESSAGE_SHELL.name && is_copy().await? {
+                return Err(Code::GuardRefused
+                    .error("That session worked in a copy of the project, which now serves other tasks.")
+                    .next("Run the command in a session of the project itself."));
+            }
             let answer: Arc<Value> = site.run(self.route, (self.args)(&args, &Value::Null)).await?;
             let result = (self.result)(&args, &answer);
             Ok(if self.is_text { Reply::Text(text(&result)) } else { Reply::Json(result) })

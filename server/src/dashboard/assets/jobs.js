@@ -13,6 +13,7 @@ import { attempt, button, byId, element, facts, quiet, request, show } from "./c
  * @property {number} createdAt
  * @property {string} [title]
  * @property {string} [outcome]
+ * @property {boolean} [held] Its work is kept, and is not in the project.
  * @property {string} [model]
  * @property {string} [activity]
  * @property {{ tokens: number, cost: number }} [usage] Known once it has ended.
@@ -86,12 +87,13 @@ function details(job) {
     ...(report?.warnings ?? []).map((warning) => element("p", { className: "asks" }, warning)),
     ...(job.inputs ?? []).map((input) => pending(jobId, input)),
     ...part("Answer", job.text && element("p", { className: "prose" }, job.text)),
-    ...part(check?.passed ? "The check passed" : "The check failed", check && element("pre", { tabIndex: 0 }, check.output || "(no output)")),
+    ...part(check?.passed ? "The check passed" : "The check failed", check && element("pre", { tabIndex: 0 }, check.output || (check.passed ? "Exit code 0" : "(no output)"))),
     ...part("Changes", job.diff && diff(job.diff)),
     element(
       "div",
       { className: "actions" },
       !job.usage && button("Cancel the job", () => request("tools/opencode_job_cancel", "POST", { jobId })),
+      job.held && button("Apply the changes", () => request("tools/opencode_apply", "POST", { jobId, timeoutSeconds: 0 })),
       report?.undone ? quiet("Undone.") : report?.canUndo && button("Undo the changes", undo),
     ),
   ];

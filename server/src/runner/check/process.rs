@@ -37,6 +37,12 @@ pub struct Ran {
     pub refusal: Option<Refusal>,
 }
 
+impl Ran {
+    pub fn lacks_package(&self) -> bool {
+        ["No module named", "Cannot find module", "Cannot find package"].iter().any(|words| self.output.contains(words))
+    }
+}
+
 /// `folder` is the project in the view's tree.
 pub async fn run(line: &str, folder: &Path, view: &View, limit: Duration, cancelled: &CancellationToken) -> Result<Ran> {
     let line = match view.copy.as_ref().filter(|_| !view.confinement.layers_copies()) {

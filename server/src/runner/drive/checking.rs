@@ -71,7 +71,11 @@ impl Driver {
             }
             Workplace::InCopy(_) => {}
         }
-        let ran = ran?;
+        let mut ran = ran?;
+        // A package that the worker could not fetch is no more within its reach in another round.
+        if ran.lacks_package() && matches!(self.refusal, Some(ocmcp_sandbox::Refusal::Network)) {
+            ran.refusal = ran.refusal.or(self.refusal.take());
+        }
         if self.run.cancelled.is_cancelled() {
             return Ok(Event::Ended(End::Cancelled));
         }

@@ -14,6 +14,7 @@ use crate::{
     routing::models::alternatives,
     runner::{
         changes::{self, describe},
+        check::setting_for,
         workplace::{Workplace, hold},
     },
     task::{Task, course::Origin},
@@ -28,6 +29,10 @@ impl Driver {
                 End::Completed if self.report.applied != Some(true) => end = End::Failed(error),
                 _ => self.report.warn(error.to_string()),
             }
+        }
+        if let Some(refusal) = self.refusal.take().filter(|_| end != End::Completed || self.report.touched.is_empty()) {
+            let (what, next) = setting_for(&refusal);
+            self.report.warn(format!("A command of the worker seemed to need {what}. {next}"));
         }
         if let End::Failed(error) = &mut end {
             self.explain(error).await;
@@ -45,6 +50,8 @@ impl Driver {
                 Workplace::InCopy(mut copy) => {
                     let work = copy.work()?;
                     describe(report, &work, &writing.scope);
+                    // Work that is only being landed was judged when it was done.
+                    report.unexpected.retain(|_| self.plan.origin != Origin::HeldWork);
                     if report.applied.is_none() {
                         hold(&trees, &id, &work, report)?;
                     }
@@ -56,6 +63,12 @@ impl Driver {
                 }
             }
         })?;
+        // What is undone can then be applied again.
+        if report.can_undo
+            && let Err(error) = block_in_place(|| trees.hold(&id, &changes))
+        {
+            tracing::warn!("{error}");
+        }
         // Until here a failure leaves the baseline, and with it the copy, for the work to be found.
         trees.drop_baseline(&id)?;
         if let Some(lease) = lease {
@@ -66,11 +79,7 @@ impl Driver {
             let diff = block_in_place(|| changes::diff(report, &changes, masks))?;
             self.jobs.table.save_diff(&id, diff).await?;
         }
-        if self.plan.origin == Origin::HeldWork {
-            self.report.unexpected.clear();
-        }
         if let Some(earlier) = writing.held_work().filter(|_| self.report.applied == Some(true)) {
-            trees.mark_landed(earlier, true)?;
             let change: fn(&mut Task) = match self.plan.origin {
                 Origin::HeldWork => Task::note_applied,
                 _ => Task::note_superseded,

@@ -36,6 +36,8 @@ pub(super) struct Driver {
     /// Where the tool calls begin that were made since the last inspection, if all of them are known.
     pub first_new_call: Option<usize>,
     pub tampering: Tampering,
+    /// What the sandbox seemed to refuse a command of the worker.
+    pub refusal: Option<ocmcp_sandbox::Refusal>,
 }
 
 impl Driver {

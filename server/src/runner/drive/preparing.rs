@@ -44,6 +44,7 @@ impl Driver {
             let Worker { site, session, .. } = self.worker.as_ref().expect("a plain task has its session");
             return fit_to_agent(&self.plan, site, session).await.map(|()| Event::Done);
         };
+        let wants_copy = self.plan.contract.in_copy;
         self.report.notes_used = guards.notes.note_ids.clone();
         self.report.confinement = Some(guards.confinement.describe(&self.plan.site));
         match &guards.writing {
@@ -51,7 +52,7 @@ impl Driver {
                 let top = self.services.trees().await.ok().zip(self.plan.site.local_folder());
                 let project = top.and_then(|(trees, folder)| trees.project(folder).ok());
                 let top = project.as_ref().map_or(Path::new(self.plan.site.directory()), |project| project.top());
-                self.view = Some(View::for_reading(guards, top, self.plan.contract.network));
+                self.view = Some(View::for_reading(&guards.confinement, &guards.protected_files, top, self.plan.contract.network));
             }
             Some(writing) => {
                 if let Some(check) = self.plan.contract.check.as_ref().filter(|_| writing.setup.is_none() && writing.earlier.is_none()) {
@@ -66,7 +67,7 @@ impl Driver {
         if self.plan.origin != Origin::HeldWork {
             self.open_session().await?;
         }
-        Ok(Event::Done)
+        Ok(if wants_copy && !self.plan.contract.in_copy { Event::PreparedInPlace } else { Event::Done })
     }
 
     /// Returns false if the task was cancelled first.

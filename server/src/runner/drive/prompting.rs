@@ -12,7 +12,6 @@ use crate::{
         turn::{End, Ending, Prompt},
     },
     runner::{
-        check::setting_for,
         prompts,
         sessions::Post,
         warden::Warden,
@@ -79,10 +78,7 @@ impl Driver {
         let left_work = plan.contract.is_guarded() && work.tools.iter().any(|call| call.background);
         let stopped = if left_work { worker.site.stop_session(&worker.session.id).await } else { Ok(()) };
         drop(supervision);
-        if let Some(refusal) = warden.and_then(|warden| block_in_place(|| warden.close())) {
-            let (what, next) = setting_for(&refusal);
-            self.report.warn(format!("A command of the worker seemed to need {what}. {next}"));
-        }
+        self.refusal = warden.and_then(|warden| block_in_place(|| warden.close())).or(self.refusal.take());
 
         self.unseen = work.model.is_none().then(|| prompt.clone());
         self.report.add_turn(work, prompt.model.as_ref());

@@ -29,6 +29,7 @@ pub fn drive(jobs: Arc<Jobs>, services: Arc<Services>, run: Arc<Run>, plan: Plan
         unseen: None,
         first_new_call: Some(0),
         tampering: Default::default(),
+        refusal: None,
         jobs,
         services,
         run,
@@ -42,7 +43,7 @@ pub fn drive(jobs: Arc<Jobs>, services: Arc<Services>, run: Arc<Run>, plan: Plan
                 Step::Finish(end) => return Ok(driver.conclude(end).await),
                 step => driver.take(step).await.unwrap_or_else(|error| Event::Ended(End::Failed(error))),
             };
-            course.advance(&driver.plan.contract, event);
+            course.advance(event);
         }
     }
     .boxed()

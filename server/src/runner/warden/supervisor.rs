@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ocmcp_sandbox::Sandbox;
+use ocmcp_sandbox::{Policy, Refusal, Sandbox, refusal_in};
 use parking_lot::Mutex;
 
 use super::{
@@ -14,6 +14,7 @@ use crate::opencode::{Access, Supervisor};
 pub struct Warden {
     view: View,
     shell: Mutex<Shell>,
+    refusal: Mutex<Option<Refusal>>,
     /// A check has run, so files that it wrote may hold the values of protected ones.
     masks_results: bool,
 }
@@ -21,18 +22,20 @@ pub struct Warden {
 enum Shell {
     /// Many turns run no command, so the sandbox starts with the first.
     Unused,
-    Running(Sandbox),
+    Running(Sandbox, Box<Policy>),
     Closed,
 }
 
 impl Warden {
     pub fn new(view: View, masks_results: bool) -> Self {
-        Self { view, shell: Shell::Unused.into(), masks_results }
+        Self { view, shell: Shell::Unused.into(), refusal: None.into(), masks_results }
     }
 
     /// Ends every process of the worker, and lets it start no more. It blocks until they have gone.
-    pub fn close(&self) {
+    /// Returns what the sandbox last seemed to refuse a command.
+    pub fn close(&self) -> Option<Refusal> {
         *self.shell.lock() = Shell::Closed;
+        self.refusal.lock().take()
     }
 }
 
@@ -40,11 +43,12 @@ impl Supervisor for Warden {
     fn ticket(&self) -> Result<String, String> {
         let mut shell = self.shell.lock();
         if let (Shell::Unused, Some(mechanism)) = (&*shell, self.view.confinement.mechanism()) {
-            let started = Sandbox::start(mechanism, &self.view.policy(Reader::Worker));
-            *shell = Shell::Running(started.map_err(|error| error.to_string())?);
+            let policy = self.view.policy(Reader::Worker);
+            let sandbox = Sandbox::start(mechanism, &policy).map_err(|error| error.to_string())?;
+            *shell = Shell::Running(sandbox, policy.into());
         }
         match &*shell {
-            Shell::Running(sandbox) => Ok(sandbox.ticket().to_string_lossy().into()),
+            Shell::Running(sandbox, _) => Ok(sandbox.ticket().to_string_lossy().into()),
             Shell::Unused | Shell::Closed => Err("This task has no shell.".into()),
         }
     }
@@ -58,6 +62,11 @@ impl Supervisor for Warden {
     }
 
     fn mask(&self, text: &str) -> String {
+        if let Shell::Running(_, policy) = &*self.shell.lock()
+            && let Some(refusal) = refusal_in(text, policy)
+        {
+            *self.refusal.lock() = Some(refusal);
+        }
         if self.masks_results { self.view.masks().in_source(text) } else { text.into() }
     }
 }

@@ -40,6 +40,21 @@ pub struct View {
 }
 
 impl View {
+    pub fn for_reading(confinement: &Arc<Confinement>, protected_files: &ProtectedFiles, top: &Path, network: bool) -> Self {
+        Self {
+            confinement: confinement.clone(),
+            protected_files: protected_files.clone(),
+            network,
+            top: top.into(),
+            copy: None,
+            writable: None,
+            layered: Vec::new(),
+            withheld: Vec::new(),
+            borrowed: Vec::new(),
+            secrets: Arc::default(),
+        }
+    }
+
     /// Where the worker's files really are.
     pub fn tree(&self) -> &Path {
         self.copy.as_deref().unwrap_or(&self.top)
@@ -52,8 +67,8 @@ impl View {
     pub fn policy(&self, reader: Reader) -> Policy {
         let (top, mut layered) = (self.top.clone(), self.layered.clone());
         let mut read_only = Vec::new();
-        if let Some((snapshot, scope)) = &self.writable {
-            read_only = self.later_files(snapshot, scope);
+        if let Some((snapshot, _)) = &self.writable {
+            read_only = self.closed_paths();
             match self.copy {
                 // OpenCode runs git in the copy, outside the sandbox, and these can make git run programs.
                 Some(_) => read_only.extend([".git/config", ".git/hooks"].map(PathBuf::from)),
@@ -97,17 +112,16 @@ impl View {
         })
     }
 
-    /// Each is cut at its telling name, so that a folder such as `.claude` is closed as a whole.
-    fn later_files(&self, snapshot: &Snapshot, scope: &Scope) -> Vec<PathBuf> {
+    /// What the task may not change since it would run later, as paths in the view's tree. A folder
+    /// such as `.claude` is closed as a whole.
+    pub fn closed_paths(&self) -> Vec<PathBuf> {
+        let Some((snapshot, scope)) = &self.writable else { return Vec::new() };
         let is_later = |path: &Path| runs_later(&path.to_string_lossy()).is_some();
-        let files = snapshot.files_where(|file| is_later(file) && !scope.contains(self.top.join(file)));
-        let outermost = |file: &PathBuf| {
-            let is_closed = |path: &&Path| is_later(path) && !scope.reaches_into(&self.top.join(path));
-            file.ancestors().filter(is_closed).last().map(Path::to_owned)
-        };
-        let mut closed: Vec<PathBuf> = files.iter().filter_map(outermost).collect();
+        let outermost = |file: &PathBuf| file.ancestors().filter(|path| is_later(path)).last().map(|path| self.top.join(path));
+        let files = snapshot.files_where(is_later).into_iter().chain(snapshot.ignored_folders());
+        let mut closed: Vec<PathBuf> = files.filter_map(|file| outermost(&file)).filter(|path| scope.protects(path)).collect();
         closed.sort();
         closed.dedup();
-        closed
+        closed.iter().filter_map(|path| Some(self.tree().join(path.strip_prefix(&self.top).ok()?))).collect()
     }
 }

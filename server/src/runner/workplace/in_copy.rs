@@ -83,10 +83,8 @@ impl InCopy {
 
     /// `id` is the one to undo it by.
     pub fn land(&mut self, id: &str, report: &mut Report) -> Result<()> {
-        let landed = self.trees.land(id, &self.work.clone().expect("work is inspected before it lands"))?;
-        (report.applied, report.can_undo) = (Some(true), true);
-        report.warn_of("These were merged with edits that were made just before landing", &landed.merged);
-        Ok(())
+        let work = self.work()?;
+        land(&self.trees, id, &work, report)
     }
 
     pub fn work(&mut self) -> Result<Changes> {
@@ -114,5 +112,13 @@ pub fn hold(trees: &Trees, id: &str, work: &Changes, report: &mut Report) -> Res
     if !work.is_empty() {
         (report.patch, report.is_held) = (Some(trees.hold(id, work)?.path), true);
     }
+    Ok(())
+}
+
+/// The caller holds the project's lock.
+pub fn land(trees: &Trees, id: &str, work: &Changes, report: &mut Report) -> Result<()> {
+    let landed = trees.land(id, work)?;
+    (report.applied, report.can_undo) = (Some(true), true);
+    report.warn_of("These were merged with edits that were made meanwhile", &landed.merged);
     Ok(())
 }

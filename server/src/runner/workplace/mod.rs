@@ -5,6 +5,6 @@ mod in_copy;
 mod in_place;
 mod place;
 
-pub use in_copy::{InCopy, hold};
+pub use in_copy::{InCopy, hold, land};
 pub use in_place::{InPlace, save_undo};
 pub use place::Workplace;

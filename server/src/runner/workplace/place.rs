@@ -29,7 +29,7 @@ impl Workplace {
     }
 
     pub fn view(&self, guards: &Guards, writing: &Writing, network: bool) -> View {
-        let view = View::for_reading(guards, writing.project.top(), network);
+        let view = View::for_reading(&guards.confinement, &guards.protected_files, writing.project.top(), network);
         match self {
             Self::InPlace(place) => {
                 // Each layer is a mount, and a cache that is lost costs nothing.
