@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::content::Version;
 use crate::rel_path::RelPath;
 
+pub(crate) const NEW_FOLDER_MODE: u32 = 0o040755;
+
 /// One path, and what is there before and after.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
@@ -23,7 +25,27 @@ pub(crate) struct Delta {
     pub removed_folders: BTreeMap<RelPath, u32>,
 }
 
+/// A package that was added to a folder of packages: all that lies at `path`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Package {
+    pub path: RelPath,
+    pub delta: Delta,
+}
+
 impl Delta {
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.created_folders.is_empty() && self.removed_folders.is_empty()
+    }
+
+    /// Adds changes to other paths. Of a folder that both create, the first mode holds.
+    pub fn extend(&mut self, other: Self) {
+        self.edits.extend(other.edits);
+        for (folder, mode) in other.created_folders {
+            self.created_folders.entry(folder).or_insert(mode);
+        }
+        self.removed_folders.extend(other.removed_folders);
+    }
+
     pub fn reversed(&self) -> Self {
         let reverse =
             |edit: &Edit| Edit { path: edit.path.clone(), before: edit.after, after: edit.before };

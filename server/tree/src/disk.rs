@@ -10,7 +10,8 @@ use ocmcp_base::private;
 use tempfile::NamedTempFile;
 
 use crate::error::{IoContext, Result};
-use crate::platform;
+use crate::platform::{self, Stamp};
+use crate::rel_path::RelPath;
 
 /// The file that is locked while its folder is in use. Its modification time is the folder's last use.
 pub(crate) const LEASE: &str = "lease";
@@ -32,6 +33,17 @@ pub(crate) fn mark_used(lease: &FileLock) {
 pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter(|entry| entry.file_name() != ".DS_Store").map(|entry| entry.path()).collect()
+}
+
+/// Whether `folder` is a folder in `root`, and neither it nor `root` nor any folder between them is a link.
+pub(crate) fn is_real_folder(root: &Path, folder: &RelPath) -> bool {
+    let mut way = [RelPath::default()].into_iter().chain(folder.folders()).chain([folder.clone()]);
+    way.all(|step| fs::symlink_metadata(step.under(root)).is_ok_and(|found| found.is_dir()))
+}
+
+/// The stamp of what is at `path` in `root`, unless the way there passes through a link.
+pub(crate) fn stamp_in(root: &Path, path: &RelPath) -> Option<Stamp> {
+    is_real_folder(root, &path.parent()).then(|| Stamp::at(&path.under(root)).ok())?
 }
 
 /// Runs `create`, and again after making `folder` if that was missing.

@@ -23,7 +23,7 @@ pub enum Error {
     #[error("Cannot attach {path}: {reason}.")]
     BadAttachment { path: PathBuf, reason: &'static str },
 
-    #[error("The allowed path {entry:?} {reason}.")]
+    #[error("The path {entry:?} {reason}.")]
     BadScope { entry: String, reason: &'static str },
 
     #[error("The state folder {state} lies inside the project {root}.")]
@@ -60,7 +60,19 @@ pub enum Error {
     ContentNotKept { files: Vec<String> },
 
     #[error("Nothing was applied, because the project has conflicting edits to {}.", names(.files))]
-    Conflict { files: Vec<String>, patch: PathBuf },
+    Conflict { files: Vec<String> },
+
+    #[error("Nothing was applied, because the work would write in a git folder: {}.", names(.files))]
+    GitEntry { files: Vec<String> },
+
+    #[error("{root} is too large to copy: {reason}.")]
+    TooLargeToCopy { root: PathBuf, reason: String },
+
+    #[error("No work is held for {id}.")]
+    NotHeld { id: String },
+
+    #[error("The work belongs to {other}, but the copy is one of {copied}.")]
+    OtherProject { copied: PathBuf, other: PathBuf },
 
     #[error("{cause} Going back failed too: the replaced files are in {kept}.")]
     RollbackFailed { cause: Box<Error>, kept: PathBuf },
@@ -80,12 +92,14 @@ impl Error {
             Self::BadAttachment { .. } => {
                 "Attach a regular file from the project or an allowed folder."
             }
-            Self::BadScope { .. } => "Name a file or folder inside the project, such as \"src\".",
+            Self::BadScope { .. } => {
+                "Name a file, folder or glob inside the project, such as \"src\"."
+            }
             Self::StateInsideProject { .. } => {
                 "Move the state folder elsewhere, or pass a subfolder."
             }
             Self::TooManyFiles { .. } | Self::TooMuchContent { .. } => {
-                "List data and generated folders in .gitignore, or pass a subfolder."
+                "List data and generated folders in .gitignore."
             }
             Self::NewerFormat { .. } => "Upgrade the program.",
             Self::Damaged { .. } => "Delete it if you no longer need it.",
@@ -96,12 +110,17 @@ impl Error {
             Self::AlreadyUndone { .. } => "There is nothing left to do.",
             Self::EditedSince { .. } => "Revert those edits first, or undo by hand.",
             Self::ContentNotKept { .. } => "Make these changes by hand.",
-            Self::Conflict { patch, .. } => {
-                return format!(
-                    "Merge the patch {} by hand, or run the task again.",
-                    patch.display()
-                );
+            Self::Conflict { .. } => "Merge the work by hand, or run the task again.",
+            Self::GitEntry { .. } => {
+                "Run the task again, and tell it to leave git's folders alone."
             }
+            Self::TooLargeToCopy { .. } => {
+                "Work in the project itself, or list large folders in .gitignore."
+            }
+            Self::NotHeld { .. } => {
+                "Check the id; only work that did not land is held, until it expires."
+            }
+            Self::OtherProject { .. } => "Start a new task in that project.",
             Self::RollbackFailed { .. } => "Move them back by hand.",
             Self::Git { .. } => "Check that `git status` works there.",
         };

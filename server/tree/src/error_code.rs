@@ -11,12 +11,16 @@ impl From<Tree> for Error {
             Tree::ProtectedFolder { .. }
             | Tree::FolderNotAllowed { .. }
             | Tree::BadAttachment { .. }
-            | Tree::StateInsideProject { .. } => Code::GuardRefused,
-            Tree::BadScope { .. } => Code::InvalidArgument,
+            | Tree::StateInsideProject { .. }
+            | Tree::GitEntry { .. } => Code::GuardRefused,
+            Tree::BadScope { .. } | Tree::OtherProject { .. } => Code::InvalidArgument,
             Tree::TooManyFiles { .. }
             | Tree::TooMuchContent { .. }
+            | Tree::TooLargeToCopy { .. }
             | Tree::ContentNotKept { .. } => Code::LimitExceeded,
-            Tree::NoRecord { .. } | Tree::NoBaseline { .. } => Code::NotFound,
+            Tree::NoRecord { .. } | Tree::NoBaseline { .. } | Tree::NotHeld { .. } => {
+                Code::NotFound
+            }
             Tree::AlreadyUndone { .. } | Tree::EditedSince { .. } | Tree::Conflict { .. } => {
                 Code::Conflict
             }

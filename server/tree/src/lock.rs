@@ -36,23 +36,15 @@ impl Drop for TreeLock {
 }
 
 impl Store {
-    pub async fn lock(&self, root: &Path) -> Result<TreeLock> {
-        self.lock_as(root, "").await
-    }
-
-    pub fn try_lock(&self, root: &Path) -> Result<Option<TreeLock>> {
-        self.try_lock_as(root, "")
-    }
-
-    /// Waits until no task holds `root`, a folder in it, or a folder above it. Waiters are served in no set order, and
-    /// learn the name `holder` from [`Store::lock_holder`].
+    /// Waits until no task holds the top of `root`, a folder in it, or a folder above it. Waiters are served in no set order, and
+    /// learn the name `holder` from [`Store::lock_holder`]. A landing or an undo that was killed there is closed first.
     pub async fn lock_as(&self, root: &Path, holder: &str) -> Result<TreeLock> {
         keep_trying(|| self.try_lock_as(root, holder)).await
     }
 
     /// Like [`Store::lock_as`], but returns `None` instead of waiting.
     pub fn try_lock_as(&self, root: &Path, holder: &str) -> Result<Option<TreeLock>> {
-        let top = resolve_folder(root)?;
+        let top = self.top_of(resolve_folder(root)?);
         let Some(_gate) = disk::try_lock(&self.gate(), Access::Shared)? else { return Ok(None) };
         // Sharing every ancestor shuts out a task on one of them, but not a task on a sibling.
         let mut held = Vec::new();
@@ -63,6 +55,7 @@ impl Store {
                 None => return Ok(None),
             }
         }
+        self.recover(|other| overlap(other, &top))?;
         let lock = TreeLock { holder: self.file_for(HOLDERS, &top), _held: held };
         // The name only helps waiters, so a full disk must not keep an undo from getting its lock.
         let _ = FORMAT.save(&lock.holder, &Holder { name: holder.into(), folder: top });
@@ -71,12 +64,12 @@ impl Store {
 
     /// The name of a task, in any process, whose lock is in the way of `root`.
     pub fn lock_holder(&self, root: &Path) -> Result<Option<String>> {
-        let top = resolve_folder(root)?;
+        let top = self.top_of(resolve_folder(root)?);
         let holders = disk::list(&self.area(HOLDERS));
         let holders = holders.iter().filter_map(|file| FORMAT.load::<Holder>(file).ok().flatten());
         Ok(holders
             .map(|(holder, _)| holder)
-            .filter(|holder| holder.folder.starts_with(&top) || top.starts_with(&holder.folder))
+            .filter(|holder| overlap(&holder.folder, &top))
             .find(|holder| FileLock::is_held(&self.file_for(LOCKS, &holder.folder)))
             .map(|holder| holder.name))
     }
@@ -84,4 +77,8 @@ impl Store {
     fn file_for(&self, area: &str, folder: &Path) -> PathBuf {
         self.area(area).join(Id::of_path(folder).to_string())
     }
+}
+
+fn overlap(one: &Path, other: &Path) -> bool {
+    one.starts_with(other) || other.starts_with(one)
 }

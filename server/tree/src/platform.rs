@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,7 @@ pub(crate) use imp::*;
 pub(crate) const LINK_MODE: u32 = 0o120000;
 
 /// What the filesystem says of a file without reading it. Times are nanoseconds since 1970.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     pub size: u64,
     pub mode: u32,
@@ -33,6 +34,10 @@ impl Stamp {
         self.mode & 0o170000 == 0o040000
     }
 
+    pub fn is_file(&self) -> bool {
+        self.mode & 0o170000 == 0o100000
+    }
+
     /// Whether any write after `now` must give another stamp. A write in the same clock tick would not.
     pub fn is_settled(&self, now: i64) -> bool {
         const SECOND: i64 = 1_000_000_000;
@@ -42,11 +47,21 @@ impl Stamp {
 }
 
 pub(crate) fn now() -> i64 {
-    nanoseconds(std::time::SystemTime::now())
+    nanoseconds(SystemTime::now())
 }
 
-fn nanoseconds(time: std::time::SystemTime) -> i64 {
-    time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
+fn nanoseconds(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
+}
+
+pub(crate) fn time(nanoseconds: i64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds.max(0) as u64)
+}
+
+/// An overlay marks a folder that was deleted and made again, and then shows nothing of the project in it.
+pub(crate) fn clear_overlay_mark(_folder: &Path) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::lremovexattr(_folder, "user.overlay.opaque");
 }
 
 pub(crate) fn link_target(link: &Path) -> io::Result<Vec<u8>> {
@@ -84,7 +99,7 @@ mod imp {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::path::PathBuf;
 
-    use rustix::fs::{Mode, OFlags};
+    use rustix::fs::{AtFlags, Mode, OFlags, Timespec, Timestamps};
 
     use super::*;
 
@@ -110,6 +125,14 @@ mod imp {
 
     pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
         fs::set_permissions(path, fs::Permissions::from_mode(mode & 0o7777))
+    }
+
+    /// Follows no link.
+    pub fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+        let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let time = Timespec { tv_sec: since.as_secs() as _, tv_nsec: since.subsec_nanos() as _ };
+        let times = Timestamps { last_access: time, last_modification: time };
+        Ok(rustix::fs::utimensat(rustix::fs::CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW)?)
     }
 
     /// Keeps a server that runs as root from taking over the files it restores. Others may not, and need not.
@@ -138,7 +161,7 @@ mod imp {
 
     use windows_sys::Win32::Storage::FileSystem::{
         FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
-        FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandleEx,
+        FILE_READ_ATTRIBUTES, FILE_WRITE_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandleEx,
     };
 
     use super::*;
@@ -189,6 +212,16 @@ mod imp {
         let mut permissions = fs::metadata(path)?.permissions();
         permissions.set_readonly(mode & 0o200 == 0);
         fs::set_permissions(path, permissions)
+    }
+
+    /// Follows no link.
+    pub fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+        let flags = FILE_FLAG_OPEN_REPARSE_POINT | FILE_FLAG_BACKUP_SEMANTICS;
+        File::options()
+            .access_mode(FILE_WRITE_ATTRIBUTES)
+            .custom_flags(flags)
+            .open(path)?
+            .set_modified(time)
     }
 
     /// New files inherit their folder's access list.

@@ -2,6 +2,7 @@
 
 mod change;
 mod describe;
+mod discarded;
 mod lines;
 mod merge;
 mod patch;
@@ -12,3 +13,4 @@ mod stat;
 pub use change::{Change, ChangeKind, FileDiff};
 pub(crate) use merge::merge;
 pub use set::Changes;
+pub(crate) use set::Heads;

@@ -3,21 +3,27 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Write;
+use std::sync::Arc;
 
 use super::change::{Change, FileDiff};
 use super::describe::describe;
 use super::{patch, stat};
-use crate::delta::{Delta, Edit};
+use crate::content::Version;
+use crate::delta::{Delta, Edit, Package};
 use crate::error::Result;
-use crate::git::GitEvent;
+use crate::git::{GitEvent, Head};
 use crate::guard::Scope;
 use crate::objects::Objects;
 use crate::project::Project;
 use crate::rel_path::RelPath;
 
+/// The commit that each repository was at, by its folder.
+pub(crate) type Heads = BTreeMap<RelPath, Head>;
+
+/// Holds its own content, so it outlives the snapshot or copy that it came from.
 #[derive(Clone)]
 pub struct Changes {
-    /// What happened to the repositories themselves.
+    /// What happened to the repositories themselves. What happens to those of a copy does not count.
     pub git: Vec<GitEvent>,
     /// Ignored folders that appeared. Their content is not watched, undone or applied.
     pub ignored_folders_created: Vec<String>,
@@ -28,6 +34,8 @@ pub struct Changes {
     pub(crate) files: Vec<Change>,
     pub(crate) created_folders: BTreeMap<RelPath, u32>,
     pub(crate) removed_folders: BTreeMap<RelPath, u32>,
+    pub(crate) packages: Arc<Vec<Package>>,
+    pub(crate) heads: Arc<Heads>,
     pub(crate) project: Project,
     pub(crate) objects: Objects,
 }
@@ -48,6 +56,8 @@ impl Changes {
             files: describe(&project, delta.edits, &objects, is_ignored)?,
             created_folders: delta.created_folders,
             removed_folders: delta.removed_folders,
+            packages: Arc::default(),
+            heads: Arc::default(),
             project,
             objects,
         })
@@ -62,9 +72,24 @@ impl Changes {
         &self.files
     }
 
-    /// Whether no file changed.
+    /// Whether no file changed and no package was added.
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
+        self.files.is_empty() && self.packages.is_empty()
+    }
+
+    /// The packages that were added in a copy, such as `node_modules/x`. They land with the files.
+    pub fn packages(&self) -> Vec<String> {
+        self.project.show_all(self.packages.iter().map(|package| &package.path))
+    }
+
+    pub fn drop_packages(&mut self) {
+        self.packages = Arc::default();
+    }
+
+    /// The paths whose earlier content was not kept. If there are any, an undo will refuse.
+    pub fn cannot_undo(&self) -> Vec<String> {
+        self.project
+            .show_all(self.files.iter().filter(|change| !change.restorable).flat_map(Change::paths))
     }
 
     /// Every path that was touched, sorted, with both names of a renamed file.
@@ -72,9 +97,9 @@ impl Changes {
         self.paths_where(|_| true)
     }
 
-    /// The touched paths that `scope` does not allow. A worktree's changes can be checked against the project's scope.
+    /// The touched paths that `scope` does not allow.
     pub fn outside(&self, scope: &Scope) -> Vec<String> {
-        self.paths_where(|path| !scope.contains(path.under("".as_ref())))
+        self.paths_where(|path| !scope.allows(path))
     }
 
     fn paths_where(&self, wanted: impl Fn(&RelPath) -> bool) -> Vec<String> {
@@ -132,6 +157,13 @@ impl Changes {
         self.files.iter().try_for_each(|change| {
             patch::write(out, change, &self.objects, patch::Purpose::Applying)
         })
+    }
+
+    /// All content on either side, that of packages too.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = Version> {
+        let sides = self.files.iter().flat_map(|change| change.old.iter().chain(&change.new));
+        let of_packages = self.packages.iter().flat_map(|package| &package.delta.edits);
+        sides.map(|side| side.version).chain(of_packages.filter_map(|edit| edit.after))
     }
 
     pub(crate) fn delta(&self) -> Delta {

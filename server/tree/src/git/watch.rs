@@ -139,6 +139,10 @@ impl RepoState {
         Self { refs, ref_files, control_files }
     }
 
+    pub fn head(&self) -> Option<String> {
+        self.refs.as_ref()?.head.clone()
+    }
+
     pub fn is_readable(&self) -> bool {
         self.refs.is_some()
     }

@@ -1,6 +1,6 @@
 //! Resolves the links in a path.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
 
@@ -16,8 +16,20 @@ pub(crate) fn resolve_folder(folder: &Path) -> Result<PathBuf> {
         .ok_or_else(|| Error::NotAFolder { path: folder.into() })
 }
 
-pub(super) fn resolve_existing_part(path: &Path) -> PathBuf {
+pub(crate) fn resolve_existing_part(path: &Path) -> PathBuf {
     path.ancestors()
         .find_map(|part| Some(dunce::canonicalize(part).ok()?.join(path.strip_prefix(part).ok()?)))
         .unwrap_or_else(|| path.to_owned())
+}
+
+pub(super) fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
 }

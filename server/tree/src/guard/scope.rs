@@ -1,84 +1,111 @@
 //! The part of a project that a task may change.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use super::resolve::{resolve_existing_part, resolve_folder};
+use super::entry::Entry;
+use super::resolve::without_dots;
 use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::rel_path::RelPath;
 
-const LONGEST_PATH: usize = 4096;
-
-/// A set of exact paths and folder prefixes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Paths and globs that are allowed, less those that are protected.
+#[derive(Clone, Debug)]
 pub struct Scope {
-    root: PathBuf,
-    entries: Vec<String>,
+    project: Project,
+    allowed: Vec<Entry>,
+    protected: Vec<Entry>,
 }
 
 impl Scope {
-    /// No paths, or one that names the project itself, allow everything.
-    pub fn new(root: &Path, allowed_paths: &[impl AsRef<str>]) -> Result<Self> {
-        let root = resolve_folder(root)?;
-        let mut entries = Vec::new();
-        for entry in allowed_paths.iter().map(AsRef::as_ref) {
-            entries.extend(
-                spellings(&root, entry)
-                    .map_err(|reason| Error::BadScope { entry: entry.into(), reason })?,
-            );
+    /// With no allowed entries, the project is allowed but not the repository around it.
+    ///
+    /// In a glob, `*` and `?` stay within a name and `**` crosses folders. One without a `/` matches at any depth.
+    pub fn new(
+        project: &Project,
+        allowed: &[impl AsRef<str>],
+        protected: &[impl AsRef<str>],
+    ) -> Result<Self> {
+        let mut allowed = parse(project, allowed)?;
+        if allowed.is_empty() {
+            allowed.push(Entry { path: project.folder(), glob: None });
         }
-        if entries.iter().any(String::is_empty) {
-            entries.clear();
-        }
-        entries.sort();
-        entries.dedup();
-        Ok(Self { root, entries })
+        Ok(Self { project: project.clone(), allowed, protected: parse(project, protected)? })
     }
 
-    /// Sorted, relative, joined by `/` and free of wildcards. Each covers itself and everything below it.
-    /// Empty when the whole project is allowed.
-    pub fn entries(&self) -> &[String] {
-        &self.entries
+    /// The allowed entries as seen from the project, sorted. Empty when the project, and no more, is allowed.
+    pub fn entries(&self) -> Vec<String> {
+        let folder = self.project.folder();
+        let is_project = self.allowed.iter().all(|entry| entry.path.is_within(&folder))
+            && self.allowed.iter().any(|entry| entry.path == folder && entry.glob.is_none());
+        if is_project { Vec::new() } else { self.show(&self.allowed) }
+    }
+
+    pub fn protected(&self) -> Vec<String> {
+        self.show(&self.protected)
+    }
+
+    fn show(&self, entries: &[Entry]) -> Vec<String> {
+        sorted(entries.iter().map(|entry| {
+            match (self.project.show(&entry.path), entry.pattern()) {
+                (path, "") => path,
+                (path, pattern) if path == "." && pattern.contains('/') => pattern.into(),
+                (path, pattern) => format!("{path}/{pattern}"),
+            }
+        }))
     }
 
     /// Whether `path`, relative to the project or under its resolved root, may be changed.
     pub fn contains(&self, path: impl AsRef<Path>) -> bool {
-        let path = without_dots(&self.root.join(path));
-        path.strip_prefix(&self.root).is_ok_and(|path| {
-            self.entries.is_empty() || self.entries.iter().any(|entry| path.starts_with(entry))
-        })
+        locate(&self.project, path.as_ref()).is_some_and(|path| self.allows(&path))
+    }
+
+    pub(crate) fn allows(&self, path: &RelPath) -> bool {
+        let covers = |entries: &[Entry]| entries.iter().any(|entry| entry.matching(path).is_some());
+        covers(&self.allowed) && !covers(&self.protected)
+    }
+
+    /// Whether `path` is allowed on purpose, and not merely because a large folder is: an entry matches the path itself,
+    /// or a folder of it that is `folder` or lies in `folder`.
+    pub fn names(&self, path: &str, folder: Option<&str>) -> bool {
+        let Some(path) = locate(&self.project, path.as_ref()).filter(|path| self.allows(path))
+        else {
+            return false;
+        };
+        let folder = folder.and_then(|folder| locate(&self.project, folder.as_ref()));
+        (self.allowed.iter().filter_map(|entry| entry.matching(&path)))
+            .filter(|matched| !self.project.folder().is_within(matched))
+            .any(|matched| {
+                matched == path || folder.as_ref().is_some_and(|it| matched.is_within(it))
+            })
+    }
+
+    /// Wildcards for OpenCode's rules, relative to the top, that match every allowed path and maybe more.
+    pub fn allow_patterns(&self) -> Vec<String> {
+        sorted(self.allowed.iter().flat_map(Entry::wildcards_for_more))
+    }
+
+    /// Wildcards for OpenCode's rules, relative to the top, that match only protected paths, but maybe not all.
+    pub fn deny_patterns(&self) -> Vec<String> {
+        sorted(self.protected.iter().flat_map(Entry::wildcards_for_less))
     }
 }
 
-/// The entry as written and with links resolved, since a write through a link shows up at its target.
-fn spellings(root: &Path, entry: &str) -> Result<Vec<String>, &'static str> {
-    if entry.trim().is_empty() || entry.contains('\0') || entry.len() > LONGEST_PATH {
-        return Err("is not a path");
-    }
-    let written = without_dots(&root.join(entry.replace('\\', "/")));
-    let resolved = resolve_existing_part(&written);
-    let names_drive = matches!(entry.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
-    if !resolved.starts_with(root) || (cfg!(unix) && names_drive) {
-        return Err("leads outside the project");
-    }
-    let join =
-        |path: &Path| path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/");
-    let found: Vec<_> = [written, resolved]
-        .iter()
-        .filter_map(|path| path.strip_prefix(root).ok().map(join))
-        .collect();
-    if found.iter().any(|path| path.contains(['*', '?'])) {
-        return Err("has a wildcard, but only exact paths and folders are supported");
-    }
-    Ok(found)
+/// The place in the top of a path that is spelled as seen from the project. Links are not resolved.
+pub(crate) fn locate(project: &Project, path: &Path) -> Option<RelPath> {
+    RelPath::between(project.top(), &without_dots(&project.root().join(path)))
 }
 
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = plain.pop(),
-            other => plain.push(other),
-        }
+fn parse(project: &Project, texts: &[impl AsRef<str>]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for text in texts.iter().map(AsRef::as_ref) {
+        entries.extend(
+            Entry::parse(project, text)
+                .map_err(|reason| Error::BadScope { entry: text.into(), reason })?,
+        );
     }
-    plain
+    Ok(entries)
+}
+
+fn sorted(texts: impl Iterator<Item = String>) -> Vec<String> {
+    texts.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

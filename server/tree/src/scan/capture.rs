@@ -26,6 +26,8 @@ pub(crate) enum Look<'a> {
     },
     /// After a task in the project. Keeps what changed, unless its earlier content is lost anyway.
     After,
+    /// At a copy. Keeps all that changed, since the earlier content is still in the project.
+    AtCopy,
 }
 
 pub(crate) struct Capture<'a> {
@@ -111,6 +113,7 @@ impl Capture<'_> {
         let previous = find(self.previous, path);
         let keeps_large = match self.look {
             Look::Before { .. } => false,
+            Look::AtCopy => true,
             Look::After => previous.is_none_or(|entry| entry.kept != Kept::Nowhere),
         };
         let unread = || (Version::unread(stamp), Kept::Nowhere);

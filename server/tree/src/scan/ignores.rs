@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use ocmcp_base::walk::is_tool_folder;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +87,7 @@ pub(super) struct Ignores {
     innermost: Option<Arc<Layer>>,
     index: Option<Arc<Index>>,
     /// The folder is itself ignored, and is walked only for its tracked files.
-    pub everything: bool,
+    everything: bool,
 }
 
 impl Ignores {
@@ -106,6 +107,11 @@ impl Ignores {
     /// The rules that reach into a subfolder.
     pub fn inside(&self, folder: &RelPath) -> Self {
         Self { everything: self.matches(folder, true), ..self.clone() }
+    }
+
+    /// Asked of the rules inside `folder`.
+    pub fn ignores_folder(&self, root: &Path, folder: &RelPath) -> bool {
+        self.everything || is_tool_folder(&folder.under(root))
     }
 
     pub fn tracks_folder(&self, folder: &RelPath) -> bool {

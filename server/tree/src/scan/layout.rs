@@ -1,6 +1,7 @@
 //! What a walk left out, and by which rules.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -34,11 +35,19 @@ impl Layout {
         }
     }
 
-    pub fn ignores_file(&self, file: &RelPath) -> bool {
+    fn rules_around(&self, path: &RelPath) -> Ignores {
         let outermost = self.extend(Ignores::default(), &RelPath::default());
-        let rules = file
-            .folders()
-            .fold(outermost, |rules, folder| self.extend(rules.inside(&folder), &folder));
-        rules.ignores_file(file)
+        path.folders().fold(outermost, |rules, folder| self.extend(rules.inside(&folder), &folder))
+    }
+
+    pub fn ignores_file(&self, file: &RelPath) -> bool {
+        self.rules_around(file).ignores_file(file)
+    }
+
+    /// Whether a later walk of `root` would leave out `folder`, which this walk did not enter.
+    pub fn skips_folder(&self, root: &Path, folder: &RelPath) -> bool {
+        let rules = self.rules_around(folder).inside(folder);
+        self.ignored.contains(folder)
+            || (rules.ignores_folder(root, folder) && !rules.tracks_folder(folder))
     }
 }

@@ -10,7 +10,8 @@ mod walk;
 
 pub(crate) use cache::{Cached, RecentTrees, prune_objects};
 pub(crate) use capture::{Capture, Look};
-pub(crate) use layout::{Indexes, Layout};
+pub(crate) use ignores::compile;
+pub(crate) use layout::Layout;
 pub(crate) use saved::{Difference, Saved};
-pub(crate) use table::{Folders, compare};
-pub(crate) use walk::{Listing, Rules, walk};
+pub(crate) use table::{Entry, Folder, Folders, Kept, apply, compare, find, remove};
+pub(crate) use walk::{Listing, Rules, walk, walk_all};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::content::Version;
-use crate::delta::{Delta, Edit};
+use crate::delta::{Delta, Edit, NEW_FOLDER_MODE};
 use crate::platform::Stamp;
 use crate::rel_path::RelPath;
 
@@ -21,7 +21,7 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    pub fn position(&self, name: &[u8]) -> Result<usize, usize> {
+    fn position(&self, name: &[u8]) -> Result<usize, usize> {
         self.files.binary_search_by(|file| file.name[..].cmp(name))
     }
 
@@ -45,6 +45,17 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// For content that is not in a tree yet.
+    pub fn in_objects(path: &RelPath, version: Version) -> Self {
+        Self {
+            name: path.name().to_vec(),
+            version,
+            kept: Kept::InObjects,
+            stamp: Stamp::default(),
+            is_settled: false,
+        }
+    }
+
     /// Whether a file with this stamp need not be read. Of a file that was not kept, the stamp is all that is known.
     pub fn is_proved_by(&self, stamp: &Stamp) -> bool {
         self.stamp == *stamp && (self.is_settled || self.kept == Kept::Nowhere)
@@ -60,6 +71,45 @@ pub(crate) enum Kept {
 
 pub(crate) fn find<'a>(folders: &'a Folders, path: &RelPath) -> Option<&'a Entry> {
     folders.get(&path.parent())?.file(path.name())
+}
+
+pub(crate) fn remove(folders: &mut Folders, file: &RelPath) {
+    if let Some(folder) = folders.get_mut(&file.parent())
+        && let Ok(at) = folder.position(file.name())
+    {
+        Arc::make_mut(folder).files.remove(at);
+    }
+}
+
+/// `folders` as `delta` leaves them. What it writes wins over whatever is in the way.
+pub(crate) fn apply(folders: &Folders, delta: &Delta) -> Folders {
+    let mut folders = folders.clone();
+    delta.edits.iter().for_each(|edit| remove(&mut folders, &edit.path));
+    for path in delta.removed_folders.keys().rev() {
+        let has_subfolders =
+            folders.range(path.join(b"")..).next().is_some_and(|(next, _)| next.is_within(path));
+        if !has_subfolders && folders.get(path).is_some_and(|folder| folder.files.is_empty()) {
+            folders.remove(path);
+        }
+    }
+    let written = || delta.edits.iter().filter_map(|edit| Some((&edit.path, edit.after?)));
+    let needed = delta.created_folders.keys().flat_map(|path| path.folders().chain([path.clone()]));
+    for path in needed.chain(written().flat_map(|(path, _)| path.folders())) {
+        remove(&mut folders, &path);
+        let mode = delta.created_folders.get(&path).copied().unwrap_or(NEW_FOLDER_MODE);
+        folders.entry(path).or_insert_with(|| Arc::new(Folder { mode, files: Vec::new() }));
+    }
+    for (path, version) in written() {
+        if folders.contains_key(path) {
+            folders.retain(|folder, _| !folder.is_within(path));
+        }
+        if let Some(folder) = folders.get_mut(&path.parent())
+            && let Err(at) = folder.position(path.name())
+        {
+            Arc::make_mut(folder).files.insert(at, Entry::in_objects(path, version));
+        }
+    }
+    folders
 }
 
 /// What turns `before` into `after`, leaving out the folders within `unknown`.

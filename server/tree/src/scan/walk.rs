@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
-use ocmcp_base::walk::is_tool_folder;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::ignores::{Ignores, OwnRules};
 use super::layout::{Indexes, Layout};
 use super::table::Folders;
+use crate::disk::is_real_folder;
 use crate::error::{Error, IoContext, Result, is_absent};
 use crate::git::{Index, Repo};
 use crate::platform::{self, Stamp};
@@ -36,12 +36,31 @@ pub(crate) enum Rules<'a> {
     Current(&'a Indexes),
     /// Decide as an earlier walk did, so that editing the rules neither hides nor reveals a file. Runs no git.
     Frozen(&'a Layout, &'a Folders),
+    /// Enter every folder.
+    None,
 }
 
 pub(crate) fn walk(root: &Path, rules: Rules, max_files: usize) -> Result<(Vec<Listing>, Layout)> {
+    walk_from(root, RelPath::default(), rules, max_files)
+}
+
+/// Lists `folder` with all that is in it; nothing if it is no real folder.
+pub(crate) fn walk_all(root: &Path, folder: &RelPath, max_files: usize) -> Result<Vec<Listing>> {
+    if !is_real_folder(root, folder) {
+        return Ok(Vec::new());
+    }
+    Ok(walk_from(root, folder.clone(), Rules::None, max_files)?.0)
+}
+
+fn walk_from(
+    root: &Path,
+    start: RelPath,
+    rules: Rules,
+    max_files: usize,
+) -> Result<(Vec<Listing>, Layout)> {
     let walker =
         Walker { root, rules, max_files, seen: AtomicUsize::new(0), found: Mutex::default() };
-    walker.visit(RelPath::default(), Ignores::default())?;
+    walker.visit(start, Ignores::default())?;
     Ok(walker.found.into_inner())
 }
 
@@ -76,12 +95,13 @@ impl Walker<'_> {
         }
         let ignores = match self.rules {
             Rules::Frozen(earlier, _) => earlier.extend(outer, &path),
+            Rules::None => outer,
             Rules::Current(known) => self.read_rules(&listing, has_git, known, outer),
         };
         folders.par_iter().try_for_each(|name| {
             let child = path.join(name);
             let inner = ignores.inside(&child);
-            let is_ignored = || inner.everything || is_tool_folder(&child.under(self.root));
+            let is_ignored = || inner.ignores_folder(self.root, &child);
             if self.skips(&child, &inner, is_ignored) { Ok(()) } else { self.visit(child, inner) }
         })?;
         self.found.lock().0.push(listing);
@@ -91,6 +111,7 @@ impl Walker<'_> {
     /// Whether `folder` is left out, which is then noted.
     fn skips(&self, folder: &RelPath, rules: &Ignores, is_ignored: impl Fn() -> bool) -> bool {
         let skips = match self.rules {
+            Rules::None => false,
             Rules::Frozen(_, entered) if entered.contains_key(folder) => false,
             Rules::Frozen(earlier, _) if earlier.ignored.contains(folder) => true,
             _ => is_ignored() && !rules.tracks_folder(folder),

@@ -1,13 +1,15 @@
 //! Finds the differences between a snapshot and a later look at the same tree.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::state::{RepoStates, Snapshot, read_states};
 use crate::changes::Changes;
 use crate::content::Version;
 use crate::delta::Delta;
+use crate::disk::stamp_in;
 use crate::error::Result;
-use crate::git::{GitChange, GitEvent, Index, Repo};
+use crate::git::{GitChange, GitEvent, Head, Index, Repo};
 use crate::platform;
 use crate::rel_path::RelPath;
 use crate::scan::{Capture, Layout, Look, Rules, compare, walk};
@@ -43,11 +45,33 @@ impl Snapshot {
     pub(crate) fn describe(&self, delta: Delta) -> Result<Changes> {
         self.fetch_from_git(delta.edits.iter().filter_map(|edit| edit.before))?;
         let is_ignored = |path: &RelPath| self.layout.ignores_file(path);
-        Changes::describe(self.project.clone(), delta, self.objects.clone(), is_ignored)
+        let changes =
+            Changes::describe(self.project.clone(), delta, self.objects.clone(), is_ignored)?;
+        let heads = self.layout.repos.iter().filter_map(|(path, repo)| {
+            Some((
+                path.clone(),
+                Head { repo: repo.clone(), commit: self.repo_states.get(path)?.head()? },
+            ))
+        });
+        Ok(Changes { heads: Arc::new(heads.collect()), ..changes })
     }
 
-    /// Copies those of `versions` that only git holds into the snapshot's own objects.
-    pub(crate) fn fetch_from_git(&self, versions: impl Iterator<Item = Version>) -> Result<()> {
+    /// Gets the content of these files into the snapshot's own objects: from the project if it is still there, which
+    /// needs no git.
+    pub(crate) fn fetch(&self, files: &[(&RelPath, Version)]) -> Result<()> {
+        let top = self.project.top();
+        for (path, version) in files.iter().filter(|(_, version)| !self.objects.has(version)) {
+            if stamp_in(top, path)
+                .is_some_and(|now| now.mode == version.mode && now.size == version.size)
+            {
+                // If the file has changed or gone, git is asked next.
+                let _ = self.objects.put_file(&path.under(top), version.mode);
+            }
+        }
+        self.fetch_from_git(files.iter().map(|(_, version)| *version))
+    }
+
+    fn fetch_from_git(&self, versions: impl Iterator<Item = Version>) -> Result<()> {
         let Some(repo) = self.layout.repos.get(&RelPath::default()) else { return Ok(()) };
         let missing: Vec<_> = versions.filter(|version| !self.objects.has(version)).collect();
         repo.copy_blobs(&missing, &self.objects)

@@ -1,9 +1,8 @@
 //! The state of a tree before a task, and its comparison with the state after.
 
-mod baseline;
 mod compare;
 mod state;
 mod take;
 
-pub(crate) use baseline::baseline_home;
+pub(crate) use state::RepoStates;
 pub use state::Snapshot;

@@ -1,7 +1,7 @@
 //! A tree as it was.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -13,9 +13,9 @@ use crate::objects::Objects;
 use crate::platform;
 use crate::project::Project;
 use crate::rel_path::RelPath;
-use crate::scan::{Cached, Capture, Folders, Layout, Look, Rules, Saved, walk};
+use crate::scan::{Cached, Capture, Entry, Folders, Layout, Look, Rules, Saved, walk};
 
-pub(super) type RepoStates = BTreeMap<RelPath, RepoState>;
+pub(crate) type RepoStates = BTreeMap<RelPath, RepoState>;
 
 /// Clones are cheap, and its content is safe from garbage collection while one lives.
 #[derive(Clone)]
@@ -85,6 +85,42 @@ impl Snapshot {
 
     pub fn project(&self) -> &Project {
         &self.project
+    }
+
+    /// The folders whose content is not watched, relative to the top.
+    pub fn ignored_folders(&self) -> Vec<PathBuf> {
+        self.layout.ignored.iter().map(RelPath::to_path).collect()
+    }
+
+    /// The files, relative to the top, of which no copy is kept. A change to one in place cannot be undone.
+    pub fn too_large(&self) -> Vec<PathBuf> {
+        self.files()
+            .filter(|(_, entry)| entry.version.size > self.limits.file_bytes)
+            .map(|(path, _)| path)
+            .collect()
+    }
+
+    /// The files and links that `wanted` accepts. It gets, and this returns, paths relative to the top.
+    pub fn files_where(&self, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.files().map(|(path, _)| path).filter(|path| wanted(path)).collect()
+    }
+
+    fn files(&self) -> impl Iterator<Item = (PathBuf, &Entry)> {
+        self.folders.iter().flat_map(|(path, folder)| {
+            folder.files.iter().map(|it| (path.join(&it.name).to_path(), it))
+        })
+    }
+
+    /// The full paths of every `.git` in the top, and of the folders that their repositories use, wherever those are.
+    pub fn git_folders(&self) -> Vec<PathBuf> {
+        let entries =
+            self.layout.with_git.iter().map(|folder| folder.under(self.project.top()).join(".git"));
+        let used = self
+            .layout
+            .repos
+            .values()
+            .flat_map(|repo| [repo.git_dir.clone(), repo.common_dir.clone()]);
+        entries.chain(used).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 }
 

@@ -5,13 +5,11 @@ use std::fs::{self, FileType};
 use std::path::Path;
 
 use crate::content::Version;
-use crate::delta::Delta;
+use crate::delta::{Delta, NEW_FOLDER_MODE};
 use crate::error::{Error, IoContext, Result};
 use crate::guard::resolve_folder;
 use crate::platform::Stamp;
 use crate::rel_path::RelPath;
-
-const NEW_FOLDER_MODE: u32 = 0o040755;
 
 /// Finds paths through folder listings. So it never passes through a link, and it tells `a` from `A` even where the
 /// filesystem does not.
@@ -50,25 +48,26 @@ impl<'a> Inspector<'a> {
     }
 
     /// Narrows `wanted` to what is left to do, or returns the paths that are not as it expects them.
-    pub fn plan(&mut self, wanted: Delta) -> Result<Result<Delta, Vec<String>>> {
+    pub fn plan(&mut self, wanted: Delta) -> Result<Result<Delta, Vec<RelPath>>> {
         let mut plan = Delta::default();
         let mut conflicts = Vec::new();
         for edit in wanted.edits {
             if self.has(&edit.path, edit.before)? {
                 plan.edits.push(edit);
             } else if !self.has(&edit.path, edit.after)? {
-                conflicts.push(edit.path.to_string());
+                conflicts.push(edit.path);
             }
         }
 
         let mut leaving: HashSet<_> =
             plan.edits.iter().filter(|it| it.after.is_none()).map(|it| it.path.clone()).collect();
-        for (folder, mode) in wanted.removed_folders.into_iter().rev() {
+        for folder in wanted.removed_folders.into_keys().rev() {
             if self.is_folder(&folder)?
                 && self.listing(&folder)?.keys().all(|name| leaving.contains(&folder.join(name)))
             {
                 leaving.insert(folder.clone());
-                plan.removed_folders.insert(folder, mode);
+                let path = folder.under(self.root);
+                plan.removed_folders.insert(folder, Stamp::at(&path).cannot("read", &path)?.mode);
             }
         }
 
@@ -93,12 +92,20 @@ impl<'a> Inspector<'a> {
         }
         for path in must_be_free {
             if self.kind(&path)?.is_some() && !leaving.contains(&path) {
-                conflicts.push(path.to_string());
+                conflicts.push(path);
             }
         }
-        conflicts.sort();
-        conflicts.dedup();
         Ok(if conflicts.is_empty() { Ok(plan) } else { Err(conflicts) })
+    }
+
+    /// Whether something could be added at `path` without replacing anything.
+    pub fn is_free(&mut self, path: &RelPath) -> Result<bool> {
+        for folder in path.folders() {
+            if self.kind(&folder)?.is_some_and(|kind| !kind.is_dir()) {
+                return Ok(false);
+            }
+        }
+        Ok(self.kind(path)?.is_none())
     }
 
     fn is_folder(&mut self, path: &RelPath) -> Result<bool> {

@@ -3,9 +3,10 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
-use ocmcp_tree::{ChangeKind, Changes, Store};
+use ocmcp_tree::{ChangeKind, Changes, CopyOptions, IgnoredFolders, Lease, Store};
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
@@ -49,6 +50,17 @@ impl Fixture {
         snapshot.changes().unwrap()
     }
 
+    pub fn lease(&self) -> Lease {
+        self.store.lease(&self.root, layered()).unwrap()
+    }
+
+    /// Runs a task in a copy, which is then given back.
+    pub fn work(&self, script: &str) -> Changes {
+        let mut copy = self.lease();
+        sh(copy.path(), script);
+        copy.changes().unwrap()
+    }
+
     /// Runs a task and saves it as "task".
     pub fn task(&self, script: &str) -> Changes {
         let changes = self.changes(script);
@@ -65,6 +77,17 @@ impl Fixture {
         assert_eq!(contents(&self.root), before);
         changes
     }
+}
+
+pub fn layered() -> CopyOptions {
+    CopyOptions {
+        ignored: IgnoredFolders::Layered,
+        withhold: Arc::new(|path| path.ends_with(".env")),
+    }
+}
+
+pub fn cloned() -> CopyOptions {
+    CopyOptions { ignored: IgnoredFolders::Cloned, ..layered() }
 }
 
 #[track_caller]

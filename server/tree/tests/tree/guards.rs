@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use ocmcp_tree::{Error, Guard, Scope};
+use ocmcp_tree::{Error, Guard};
 use proptest::prelude::*;
 
 use crate::fixture::{Fixture, seeded};
@@ -52,77 +52,8 @@ fn attachments_are_regular_files_in_the_project_or_an_allowed_folder() {
     assert!(Guard::new(vec![]).attachment(&it.root, Path::new("../notes/b")).is_err());
 }
 
-#[test]
-fn scope_entries_are_normalised() {
-    let it = Fixture::plain("mkdir real; ln -s real alias; ln -s project ../link");
-    let absolute = format!("{}/link/docs/", it.outside.display());
-    let scope = Scope::new(
-        &it.root,
-        &["./src/", "lib\\a.rs", "x/../src", &absolute, "app/[id].tsx", "alias"],
-    )
-    .unwrap();
-    assert_eq!(scope.entries(), ["alias", "app/[id].tsx", "docs", "lib/a.rs", "real", "src"]);
-    assert!(["src", "src/a/b", "lib/a.rs", "real/x"].iter().all(|path| scope.contains(path)));
-    assert!(
-        !["src2", "src2/a", "lib", "lib/a.rs.bak", "src/../b", "src\\a"]
-            .iter()
-            .any(|path| scope.contains(path))
-    );
-
-    for everything in [&[][..], &["src", "."]] {
-        let scope = Scope::new(&it.root, everything).unwrap();
-        assert!(
-            scope.entries().is_empty() && scope.contains("any/file") && !scope.contains("../file")
-        );
-    }
-}
-
-#[test]
-fn scope_refuses_escapes_and_globs() {
-    let it = Fixture::plain("ln -s .. up");
-    for entry in
-        ["..", "../project2", "a/../../b", "..\\b", "/etc", "C:\\b", "up/b", "src/*.rs", "", " "]
-    {
-        assert!(matches!(Scope::new(&it.root, &[entry]), Err(Error::BadScope { .. })), "{entry:?}");
-    }
-    assert!(Scope::new(&it.root, &["a/".repeat(3000)]).is_err());
-}
-
-#[test]
-fn both_names_of_a_renamed_file_must_be_in_scope() {
-    let it = Fixture::plain("mkdir src; echo a > a");
-    let changes = it.changes("mv a src/a; echo b > src/b; echo c > src2");
-    assert_eq!(changes.outside(&Scope::new(&it.root, &["src"]).unwrap()), ["a", "src2"]);
-}
-
-fn segments(choices: &'static [&'static str]) -> impl Strategy<Value = Vec<&'static str>> {
+pub fn segments(choices: &'static [&'static str]) -> impl Strategy<Value = Vec<&'static str>> {
     prop::collection::vec(prop::sample::select(choices), 1..5)
-}
-
-/// The path without dots, or `None` if it climbs out.
-fn flatten<'a>(segments: &[&'a str]) -> Option<Vec<&'a str>> {
-    segments.iter().try_fold(Vec::new(), |mut path, &segment| {
-        match segment {
-            "." => {}
-            ".." => _ = path.pop()?,
-            name => path.push(name),
-        }
-        Some(path)
-    })
-}
-
-#[test]
-fn scope_matches_whole_names_however_they_are_spelled() {
-    const NAMES: &[&str] = &["src", "src2", "é", ".", "..", "..."];
-    let it = Fixture::plain("");
-    proptest!(seeded(1000), |(entry in segments(NAMES), path in segments(NAMES), slash in "/|//|\\\\", end in "/?")| {
-        let scope = Scope::new(&it.root, &[entry.join(&slash) + &end]);
-        prop_assert_eq!(scope.is_ok(), flatten(&entry).is_some());
-        if let (Ok(scope), Some(entry)) = (scope, flatten(&entry)) {
-            let expected = flatten(&path).is_some_and(|path| path.starts_with(&entry));
-            prop_assert_eq!(scope.contains(path.join("/")), expected);
-        }
-    });
 }
 
 #[test]

@@ -10,7 +10,7 @@ use proptest::prelude::*;
 use crate::fixture::{Contents, Fixture, contents, seeded, settle, sh};
 
 #[derive(Clone, Debug)]
-enum Edit {
+pub enum Edit {
     Write(PathBuf, Vec<u8>),
     Remove(PathBuf),
     Rename(PathBuf, PathBuf),
@@ -19,7 +19,7 @@ enum Edit {
     MakeFolder(PathBuf),
 }
 
-fn edits() -> impl Strategy<Value = Vec<Edit>> {
+pub fn edits() -> impl Strategy<Value = Vec<Edit>> {
     let path = || {
         prop::collection::vec(prop::sample::select(&["a", "a b", "c"][..]), 1..4)
             .prop_map(PathBuf::from_iter)
@@ -38,7 +38,7 @@ fn edits() -> impl Strategy<Value = Vec<Edit>> {
 }
 
 /// Skips the edits that the tree's shape does not allow.
-fn perform(root: &Path, edits: &[Edit]) {
+pub fn perform(root: &Path, edits: &[Edit]) {
     let remove = |path: &Path| {
         fs::remove_file(root.join(path)).or_else(|_| fs::remove_dir_all(root.join(path)))
     };
@@ -63,7 +63,7 @@ fn perform(root: &Path, edits: &[Edit]) {
     }
 }
 
-fn without_folders(mut all: Contents) -> Contents {
+pub fn without_folders(mut all: Contents) -> Contents {
     all.retain(|_, (mode, _)| *mode & 0o170000 != 0o040000);
     all
 }
@@ -106,13 +106,13 @@ proptest! {
     }
 
     #[test]
-    fn a_worktree_applies_exactly_and_can_be_undone(git: bool, committed in edits(), user in edits(), worker in edits()) {
+    fn work_in_a_copy_lands_exactly_and_can_be_undone(git: bool, committed in edits(), user in edits(), worker in edits()) {
         let it = project(git, &committed, &user);
         let before = contents(&it.root);
-        let worktree = it.store.worktree(&it.root).unwrap();
-        perform(worktree.path(), &worker);
-        worktree.apply("task", &worktree.changes().unwrap()).unwrap();
-        prop_assert_eq!(contents(&it.root), contents(worktree.path()));
+        let mut copy = it.lease();
+        perform(copy.path(), &worker);
+        it.store.land("task", &copy.changes().unwrap()).unwrap();
+        prop_assert_eq!(contents(&it.root), contents(copy.path()));
         it.store.undo("task").unwrap();
         prop_assert_eq!(contents(&it.root), before);
     }

@@ -30,12 +30,12 @@ fn files_that_differ_from_their_blobs_are_restored_byte_for_byte() {
 }
 
 #[test]
-fn a_subfolder_uses_the_rules_and_objects_of_its_repository() {
+fn a_subfolder_is_watched_with_its_whole_repository() {
     let mut it = Fixture::committed(
         "mkdir -p pkg/out; echo /pkg/out > .gitignore; echo 1 > pkg/a; echo 1 > top",
     );
     it.root.push("pkg");
-    assert_eq!(summary(&it.round_trip("echo 2 > a; echo 2 > ../top")), ["M a"]);
+    assert_eq!(summary(&it.round_trip("echo 2 > a; echo 2 > ../top")), ["M ../top", "M a"]);
     assert!(it.changes("touch out/x").is_empty());
 }
 

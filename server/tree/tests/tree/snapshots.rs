@@ -1,4 +1,5 @@
 use std::fs;
+use std::path::PathBuf;
 
 use ocmcp_tree::{Error, Limits, Store};
 
@@ -109,7 +110,7 @@ fn odd_names_survive_and_the_saved_patch_applies() {
          mv 'a b' 'c d'; rm e; touch empty; seq 300 | gzip > blob; ln -sf long ./-rf"
     ));
     let patch = it.store.save_patch("task", &changes).unwrap();
-    sh(&it.outside.join("copy"), &format!("git apply '{}'", patch.display()));
+    sh(&it.outside.join("copy"), &format!("git apply '{}'", patch.path.display()));
     assert_eq!(contents(&it.outside.join("copy")), contents(&it.root));
 }
 
@@ -158,9 +159,13 @@ fn a_file_too_large_to_keep_is_reported_and_blocks_undo() {
     it.store = it.store.with_limits(Limits { file_bytes: 100, ..Limits::default() });
     assert_eq!(summary(&it.round_trip("seq 300 > added")), ["A added"]);
 
+    assert_eq!(
+        it.store.snapshot(&it.root).unwrap().too_large(),
+        ["big", "still"].map(PathBuf::from)
+    );
     let changes = it.task("mv big moved");
     assert_eq!(summary(&changes), ["D big", "A moved"]);
-    assert!(changes.files().iter().all(|change| !change.restorable));
+    assert_eq!(changes.cannot_undo(), ["big", "moved"]);
     assert!(
         matches!(it.store.undo("task"), Err(Error::ContentNotKept { files }) if files == ["big"])
     );
@@ -221,4 +226,18 @@ fn diffs_are_whole_and_only_name_ignored_and_binary_files() {
     );
     assert_eq!(diffs[3].renamed_from.as_deref(), Some("old"));
     assert!(diffs[4].lines_added == 200_000 && diffs[4].text.ends_with("+200000\n"));
+}
+
+#[test]
+fn a_snapshot_lists_what_a_sandbox_must_know() {
+    let it =
+        Fixture::committed("echo out > .gitignore; mkdir out app env; touch app/.env out/.env");
+    it.sh("git init -q --separate-git-dir ../far nested; touch env/pyvenv.cfg");
+    let snapshot = it.store.snapshot(&it.root).unwrap();
+    assert_eq!(snapshot.ignored_folders(), ["env", "out"].map(PathBuf::from));
+    assert_eq!(snapshot.files_where(|path| path.ends_with(".env")), [PathBuf::from("app/.env")]);
+    assert_eq!(
+        snapshot.git_folders(),
+        ["far", "project/.git", "project/nested/.git"].map(|path| it.outside.join(path))
+    );
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ocmcp_tree::Error;
+use sha1::{Digest, Sha1};
 
 use crate::fixture::{Fixture, contents, settle, summary};
 
@@ -26,7 +27,7 @@ fn a_newer_or_damaged_record_is_reported_and_left_alone() {
     let mut flipped = fs::read(&file).unwrap();
     flipped[20] ^= 1;
     for (bytes, message) in
-        [(b"ocmcp-undo 2\n".to_vec(), "format 2"), (flipped, "damaged"), (vec![], "damaged")]
+        [(b"ocmcp-undo 3\n".to_vec(), "format 3"), (flipped, "damaged"), (vec![], "damaged")]
     {
         fs::write(&file, &bytes).unwrap();
         assert!(it.store.undo("task").unwrap_err().to_string().contains(message));
@@ -88,4 +89,26 @@ fn collection_never_takes_content_from_a_running_or_later_task() {
     drop(snapshot);
     assert_eq!(it.store.collect_garbage(Duration::ZERO).unwrap().trees, 1);
     assert_eq!(summary(&it.round_trip("rm b")), ["D b"]);
+}
+
+/// The first release wrote this record, for a project in another folder.
+#[test]
+fn a_record_in_the_first_format_still_undoes() {
+    let it = Fixture::plain(
+        "mkdir src; echo exact > src/total.txt; echo 'echo old' > src/deleted.sh; chmod 755 src/deleted.sh; chmod 644 src/total.txt",
+    );
+    let before = contents(&it.root);
+    it.task(
+        "umask 022; rm src/deleted.sh; echo naïve > src/added.txt; echo rounded > src/total.txt",
+    );
+    let released = include_bytes!("../data/undo-format-1");
+    let (header, rest) = released.split_at("ocmcp-undo 1\n".len());
+    let after_root = &rest[1 + usize::from(rest[0])..rest.len() - 20];
+    let root = postcard::to_allocvec(it.root.as_os_str().as_encoded_bytes()).unwrap();
+    let body = [header, &root, after_root].concat();
+    fs::write(stored(&it, "record"), [&body[..], &Sha1::digest(&body)].concat()).unwrap();
+
+    assert_eq!(it.store.undo("task").unwrap().removed, ["src/added.txt"]);
+    assert_eq!(contents(&it.root), before);
+    assert!(!it.store.can_undo("task").unwrap());
 }

@@ -1,19 +1,22 @@
 //! A snapshot on disk, from which another process can tell what a killed task had changed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ocmcp_base::private;
 use serde::{Deserialize, Serialize};
 
-use super::state::{RepoStates, Snapshot};
 use crate::changes::Changes;
+use crate::copy::{Lease, changes_in_abandoned_copy};
 use crate::error::{Error, IoContext, Result};
 use crate::format::{Format, path_bytes};
 use crate::git::Index;
 use crate::platform::remove_any;
 use crate::project::Project;
+use crate::rel_path::RelPath;
 use crate::scan::{Difference, Layout, Saved};
+use crate::snapshot::{RepoStates, Snapshot};
 use crate::store::{BASELINES, Store};
 
 const FORMAT: Format = Format { kind: "ocmcp-baseline", version: 1 };
@@ -30,11 +33,33 @@ struct Baseline {
     difference: Difference,
     layout: Arc<Layout>,
     repo_states: Arc<RepoStates>,
+    /// `None` for a task in the project itself.
+    copy: Option<InCopy>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct InCopy {
+    #[serde(with = "path_bytes")]
+    slot: PathBuf,
+    absent: BTreeSet<RelPath>,
+}
+
+impl Lease {
+    /// Like [`Store::keep_baseline`], for the work in this copy. While the baseline stands, the copy is not cleaned, reused
+    /// or collected. Call it again after [`Lease::catch_up`] or [`Lease::start_from`].
+    pub fn keep_baseline(&self, id: &str) -> Result<()> {
+        let (slot, absent) = self.reserve(&self.store.folder_of(BASELINES, id).join(FILE))?;
+        self.store.save_baseline(id, self.snapshot(), Some(InCopy { slot, absent }))
+    }
 }
 
 impl Store {
     /// Keeps `snapshot` and its content until [`Store::drop_baseline`], or until it is old. Replaces an earlier one.
     pub fn keep_baseline(&self, id: &str, snapshot: &Snapshot) -> Result<()> {
+        self.save_baseline(id, snapshot, None)
+    }
+
+    fn save_baseline(&self, id: &str, snapshot: &Snapshot, copy: Option<InCopy>) -> Result<()> {
         let _gate = self.pause_collection()?;
         let (folder, table) = (self.folder_of(BASELINES, id), ocmcp_base::stamps::random());
         private::create_folder(&folder).cannot("create", &folder)?;
@@ -48,6 +73,7 @@ impl Store {
                 .difference(&snapshot.folders),
             layout: snapshot.layout.clone(),
             repo_states: snapshot.repo_states.clone(),
+            copy,
         };
         FORMAT.save(&folder.join(FILE), &baseline).map(drop)
     }
@@ -72,7 +98,12 @@ impl Store {
             limits: self.limits,
             saved: None,
         };
-        snapshot.changes()
+        match baseline.copy {
+            Some(InCopy { slot, absent }) => {
+                changes_in_abandoned_copy(self, &slot, &snapshot, &absent)
+            }
+            None => snapshot.changes(),
+        }
     }
 
     /// Having no baseline is no error.
