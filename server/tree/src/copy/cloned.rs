@@ -56,8 +56,7 @@ pub(super) fn choose_clones(snapshot: &Snapshot, included: &Included) -> Result<
     let mut budget = snapshot.limits.cloned_bytes;
     let mut cloned = Folders::new();
     for folder in &snapshot.layout.ignored {
-        let has_packages =
-            is_package_folder(top, folder) || OTHER_PACKAGE_FOLDERS.contains(&folder.name());
+        let has_packages = holds_packages(top, folder);
         let is_named = included.names(folder, true);
         if !(has_packages || is_named || included.leads_into(folder)) {
             continue;
@@ -79,6 +78,10 @@ pub(super) fn choose_clones(snapshot: &Snapshot, included: &Included) -> Result<
         cloned.extend(listings.into_iter().map(by_stamps));
     }
     Ok(cloned)
+}
+
+pub(super) fn holds_packages(top: &Path, folder: &RelPath) -> bool {
+    is_package_folder(top, folder) || OTHER_PACKAGE_FOLDERS.contains(&folder.name())
 }
 
 fn keep_included(listings: &mut Vec<Listing>, included: &Included) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::cloned::{Included, choose_clones};
+use super::cloned::{Included, choose_clones, holds_packages};
 use super::options::{CopyOptions, IgnoredFolders};
 use super::packages::is_small_cache;
 use crate::error::{Error, Result};
@@ -52,7 +52,11 @@ impl Contents {
         let folders = layout.ignored.iter().filter(|folder| !is_small_cache(folder));
         let mut cloned =
             if is_layered { Folders::new() } else { choose_clones(&snapshot, &included)? };
-        withheld.extend(take_out(&mut cloned, |path, _| (options.withhold)(&path.to_path())));
+        // A package's own files are public, however they are named. Python, for one, needs its `cacert.pem`.
+        withheld.extend(take_out(&mut cloned, |path, _| {
+            (options.withhold)(&path.to_path())
+                && !path.folders().any(|it| holds_packages(project.top(), &it))
+        }));
         let rest = folders.filter(|folder| !cloned.contains_key(folder)).cloned();
         let rest: BTreeSet<_> = rest.chain(large.into_iter().map(|(path, _)| path)).collect();
         let (layered, mut left_out) =

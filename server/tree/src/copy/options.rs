@@ -15,6 +15,6 @@ pub enum IgnoredFolders {
 #[derive(Clone)]
 pub struct CopyOptions {
     pub ignored: IgnoredFolders,
-    /// Whether the copy must lack a file, which is given relative to the top.
+    /// Whether the copy must lack a file, which is given relative to the top. It is not asked about packages.
     pub withhold: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
 }

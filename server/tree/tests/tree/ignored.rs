@@ -158,3 +158,12 @@ fn a_package_that_the_user_installed_meanwhile_stays_theirs() {
     assert_eq!(it.store.land("task", &work).unwrap().packages_skipped, ["node_modules/x"]);
     assert_eq!(it.sh("cat node_modules/x/*"), "user\n");
 }
+
+#[test]
+fn files_are_withheld_from_included_folders_but_not_from_packages() {
+    let it = project();
+    it.sh("echo build > .worktreeinclude; touch build/.env node_modules/dep/.env");
+    let copy = it.store.lease(&it.root, cloned()).unwrap();
+    assert_eq!(copy.withheld(), [PathBuf::from("build/.env")]);
+    assert_eq!(sh(copy.path(), "find . -name .env"), "./node_modules/dep/.env\n");
+}

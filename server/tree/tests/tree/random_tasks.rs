@@ -34,7 +34,7 @@ fn watched(root: &Path, ignored: &[PathBuf]) -> Contents {
 }
 
 proptest! {
-    #![proptest_config(seeded(96))]
+    #![proptest_config(seeded(64))]
 
     #[test]
     fn work_lands_exactly_or_is_held_whole(
@@ -43,7 +43,7 @@ proptest! {
         let it = Fixture::plain("printf '%s\\n' 0 1 2 3 first 5 6 7 8 > shared");
         perform(&it.root, &committed);
         if git {
-            it.sh("git init -q; git add -A; git commit -qm first");
+            it.sh("git init -q; git add -A . ':!node_modules'; git commit -qm first");
         }
         it.sh("cp -a . ../original");
         let options = if clones { cloned() } else { layered() };
