@@ -26,6 +26,8 @@ mod plan;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
+mod python;
+#[cfg(unix)]
 mod seatbelt;
 
 #[cfg(unix)]

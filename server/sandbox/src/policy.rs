@@ -61,6 +61,7 @@ pub struct Policy {
     #[serde(with = "any_paths")]
     pub hidden: Vec<PathBuf>,
     /// Exceptions to `hidden`. A symbolic link in a hidden folder shows what it points to outside the sandbox.
+    /// These, and the writable paths, must exist when the sandbox starts.
     #[serde(with = "any_paths")]
     pub readable: Vec<PathBuf>,
     #[serde(with = "any_paths")]

@@ -11,6 +11,7 @@ use crate::rules::{Access, Rules};
 pub enum Refusal {
     Network,
     Write(PathBuf),
+    /// The path would be hidden if it existed, which the output cannot tell.
     Hidden(PathBuf),
 }
 

@@ -9,10 +9,11 @@ use crate::caches::{CACHES, Cache};
 use crate::error::Result;
 #[cfg(target_os = "linux")]
 use crate::linux;
+#[cfg(target_os = "linux")]
 use crate::mechanism::Mechanism;
 use crate::plan::{Plan, real};
 use crate::rules::Access;
-use crate::seatbelt;
+use crate::{python, seatbelt};
 
 pub struct Confinement {
     pub plan: Plan,
@@ -74,6 +75,7 @@ impl Confinement {
         unwritable.retain(|(cache, _)| cache.is_better_empty(&environment));
 
         if !plan.mechanism.puts_copy_at_project_path() {
+            python::import_from_copy(&mut plan);
             plan.turn_variables_to_copy();
         }
         for variable in unwritable.iter().filter_map(|(cache, _)| cache.variable) {

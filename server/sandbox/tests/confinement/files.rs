@@ -71,6 +71,24 @@ pub fn a_copys_git_settings_stay_as_they_are(setting: Setting) {
     }
 }
 
+/// Without a link, git objects are layered like any other folder, or read where they are.
+pub fn git_objects_can_be_borrowed_without_a_link(setting: Setting) {
+    let machine = Machine::new(setting);
+    let mut policy = machine.in_copy();
+    policy.readable = vec![machine.project.join(".git/objects")];
+    policy.read_only.push(".git/config".into());
+    if let Tree::Copy { layered, .. } = &mut policy.tree {
+        layered.push(".git/objects".into());
+    }
+    machine.outside(r#"echo "$PROJECT/.git/objects" > "$COPY/.git/objects/info/alternates""#);
+    let before = machine.belongings();
+    let said = machine
+        .start(&policy)
+        .run("echo changed > README; git commit -qam second; git log --format=%s");
+    assert_eq!(said, "second\nfirst");
+    assert_eq!(machine.belongings(), before);
+}
+
 pub fn edits_from_outside_are_seen(setting: Setting) {
     let machine = Machine::new(setting);
     for (policy, folder) in

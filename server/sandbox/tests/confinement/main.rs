@@ -11,6 +11,8 @@ mod machine;
 #[cfg(target_os = "linux")]
 mod ordinary;
 #[cfg(target_os = "linux")]
+mod restricted;
+#[cfg(target_os = "linux")]
 mod trials;
 
 fn main() {

@@ -55,27 +55,36 @@ END"#;
     assert_eq!(machine.start(&machine.in_copy()).run(script), "heard\nheard\nheard");
 }
 
+/// What pip leaves for the two kinds of editable install, and for a package's script. All hold full paths.
+const PYTHON_PROJECT: &str = r#"
+    python3 -m venv --without-pip .venv; packages=$(echo .venv/lib/*/site-packages)
+    mkdir lib flat; echo 'ANSWER: int = 1' | tee lib/listed.py > flat/__init__.py
+    printf '%s\n' "$PROJECT/lib" 'import __editable___flat_finder' > "$packages/project.pth"
+    cat > "$packages/__editable___flat_finder.py" <<END
+import sys
+MAPPING: dict[str, str] = {'flat': '$PROJECT/flat'}
+sys.path.append(MAPPING["flat"] + "/..")
+END
+    echo 'import flat, listed; print(flat.ANSWER, listed.ANSWER)' > "$packages/runner.py"
+    printf '#!%s\nimport runner\n' "$PROJECT/.venv/bin/python" > .venv/bin/runner; chmod +x .venv/bin/runner
+"#;
+
 pub fn python_imports_the_copy(setting: Setting) {
     let mut machine = Machine::new(setting);
-    // An editable install is a file in the environment that holds the project's full path.
-    machine.outside(
-        r#"python3 -m venv --without-pip .venv; echo 'ANSWER: int = 1' > src/answer.py
-           echo "$PROJECT/src" > "$(echo .venv/lib/*/site-packages)/project.pth""#,
-    );
+    machine.outside(PYTHON_PROJECT);
     machine.set("PATH", format!("{}/.venv/bin:/usr/bin:/bin", machine.project.display()));
+    assert_eq!(machine.start(&machine.in_place()).run("runner"), "1 1");
+
     let shell = machine.start(&machine.in_copy());
-    machine.outside_in(&machine.copy, "echo 'ANSWER: int = 42' > src/answer.py");
+    machine.outside_in(
+        &machine.copy,
+        "echo 'ANSWER: int = 42' | tee lib/listed.py > flat/__init__.py",
+    );
+    assert_eq!(shell.run("runner; cd src; python -m runner"), "42 42\n42 42");
     assert_eq!(
-        shell.run(r#"python -c 'import os, sys; print(os.path.relpath(sys.prefix))'"#),
+        shell.run("python -c 'import os, sys; print(os.path.relpath(sys.prefix))'"),
         ".venv"
     );
-    let import = "python -c 'import answer; print(answer.ANSWER)'";
-    if setting.has_namespaces() {
-        assert_eq!(shell.run(import), "42");
-    } else {
-        // The original is hidden, so that it cannot pass in the copy's place.
-        shell.refused(import);
-    }
 }
 
 pub fn npm_test_works(setting: Setting) {

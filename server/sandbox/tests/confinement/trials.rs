@@ -7,7 +7,7 @@ use libtest_mimic::{Arguments, Trial};
 use ocmcp_sandbox::Mechanism::{Landlock, Namespaces};
 
 use crate::machine::{NOBODY, Setting, is_root};
-use crate::{careless, files, lifetime, ordinary};
+use crate::{careless, files, lifetime, ordinary, restricted};
 
 type Test = (&'static str, fn(Setting));
 
@@ -30,6 +30,7 @@ const ON_THIS_KERNEL: &[Test] = tests![
     files::a_copy_stands_in_for_the_project,
     files::the_project_may_be_on_another_file_system,
     files::a_copys_git_settings_stay_as_they_are,
+    files::git_objects_can_be_borrowed_without_a_link,
     files::edits_from_outside_are_seen,
     files::work_in_place_spares_what_is_ignored,
     files::exceptions_are_honoured,
@@ -48,6 +49,11 @@ const ON_THIS_KERNEL: &[Test] = tests![
 const AS_THIS_USER: &[Test] =
     tests![ordinary::cargo_stays_warm, files::files_of_other_users_keep_their_rights];
 
+const ONCE: &[Test] = tests![
+    restricted::refused_mounts_lead_to_landlock,
+    restricted::a_project_with_a_mount_inside_is_worked_in_place
+];
+
 pub fn run() {
     lifetime::be_the_owner_if_asked();
 
@@ -64,6 +70,7 @@ pub fn run() {
             (ON_EVERY_KERNEL, true, true),
             (ON_THIS_KERNEL, is_this_kernel, true),
             (AS_THIS_USER, is_this_kernel, false),
+            (ONCE, is_this_kernel && setting.has_namespaces(), false),
         ];
         for (tests, _, as_nobody) in groups.into_iter().filter(|(_, is_wanted, _)| *is_wanted) {
             for (test_name, test) in tests {
