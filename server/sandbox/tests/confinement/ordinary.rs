@@ -139,8 +139,9 @@ pub fn cargo_stays_warm(setting: Setting) {
 }
 
 pub fn the_probe_accepts_it(setting: Setting) {
-    let scratch = tempfile::tempdir().unwrap();
-    assert_eq!(probe(Some(setting.mechanism), scratch.path()), Ok(setting.mechanism));
-    assert_eq!(probe(None, scratch.path()), Ok(Mechanism::Namespaces));
-    assert!(matches!(probe(Some(Mechanism::Seatbelt), scratch.path()), Err(Error::Unavailable(_))));
+    let machine = Machine::new(setting);
+    let scratch = machine.state.join("run");
+    assert_eq!(probe(Some(setting.mechanism), &scratch), Ok(setting.mechanism));
+    assert_eq!(probe(None, &scratch), Ok(Mechanism::Namespaces));
+    assert!(matches!(probe(Some(Mechanism::Seatbelt), &scratch), Err(Error::Unavailable(_))));
 }
