@@ -2,6 +2,16 @@
 
 use crate::support::*;
 
+/// A plugin for both hosts that refuses every write, in the words of ours.
+const REFUSING_PLUGIN: &str = r#"
+/** @param {{ tool: string }} call */
+const refuse = async ({ tool }) => { if (tool === "write") throw new Error("ocmcp refused: Not here."); };
+export default {
+  id: "refusing",
+  server: async () => ({ "tool.execute.before": refuse }),
+  setup: async ({ tool }) => void (await tool.hook("execute.before", refuse)),
+};"#;
+
 on_both_hosts! {
     fn a_providers_refusal_has_the_code_of_its_cause(host: &Host) {
         let (mcp, project) = (Mcp::attached(host), Project::new());
@@ -55,6 +65,16 @@ on_both_hosts! {
             let failed = job["result"]["failedCalls"].as_array().map(Vec::len);
             assert_eq!((outcome, failed, &job["text"]), (Some(expected), Some(1), &json!("Done.")), "{job}");
         }
+    }
+
+    fn a_refusal_by_our_plugin_counts_as_one(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        project.write("plugin/index.js", REFUSING_PLUGIN);
+        project.write("opencode.json", json!({ "plugin": [format!("file://{}/plugin", project.dir())] }).to_string());
+
+        let result = run(&mcp, &writing("a.txt", "x"), &project);
+
+        assert_eq!((result.error_code(), &result.json()["text"]), ("TOOL_REFUSED", &json!("Done.")), "{}", result.text);
     }
 
     fn a_question_rejected_with_a_message_lets_the_turn_go_on(host: &Host) {

@@ -32,7 +32,7 @@ on_both_hosts! {
 
     fn what_fails_leaves_its_scope_or_conflicts_is_kept_as_a_patch(host: &Host) {
         let (mcp, project, gate) = (Mcp::attached(host), Project::new(), Gate::new());
-        let sneaking = Script::new([Step::shell("echo x > a.txt"), Step::write(project.path().join("a.txt"), "x"), Step::read("README.md"), Step::say("Done.")]);
+        let sneaking = Script::new([Step::shell("echo x > a.txt"), Step::write(project.path().join("a.txt"), "x"), Step::shell("true"), Step::say("Done.")]);
 
         let failed = delegate(&mcp, &writing("a.txt", "x"), &project, isolated(json!({ "verifyCmd": "false", "maxHealRetries": 0 })));
         let breached = delegate(&mcp, &sneaking, &project, isolated(json!({ "allowedPaths": ["src"] })));

@@ -24,7 +24,7 @@ pub const CASES: &[Case] = &[
     ("opencode_models models ping", |s| {
         assert_eq!(
             s.call("opencode_models", json!({ "action": "refresh" })).ok()["totalModelsCount"],
-            4
+            5
         );
         assert_contains(&s.call("models", json!({})).ok()["models"], "scripted/tiny-free");
         assert_eq!(s.call("ping", json!({})).ok()["ok"], true);

@@ -24,7 +24,7 @@ pub const CASES: &[Case] = &[
     ("opencode_provider_list opencode_config_providers opencode_provider_models", |s| {
         assert_eq!(
             s.get("opencode_provider_list"),
-            json!([{ "id": "scripted", "name": "scripted", "models": 4 }])
+            json!([{ "id": "scripted", "name": "scripted", "models": 5 }])
         );
         let all = s.get("opencode_config_providers");
         assert_eq!(
