@@ -28,6 +28,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 type Stream = BoxStream<'static, HostEvent>;
 
 pub(super) struct Events {
+    pub requests: crate::supervised::Requests,
     /// Whether a task is reading the stream or trying to get it back.
     reading: tokio::sync::Mutex<bool>,
     followers: Mutex<Vec<Follower>>,
@@ -37,6 +38,7 @@ pub(super) struct Events {
 impl Default for Events {
     fn default() -> Self {
         Self {
+            requests: Default::default(),
             reading: false.into(),
             followers: Mutex::default(),
             everything: broadcast::Sender::new(1024),
@@ -76,6 +78,7 @@ impl Events {
     }
 
     fn deliver(&self, event: HostEvent, dialect: Dialect) {
+        self.requests.hear(&event, dialect);
         let mut followers = self.followers.lock();
         followers.retain(|follower| !follower.sender.is_closed());
         if let Some(session) = event.session() {

@@ -216,7 +216,7 @@ impl Site {
     /// What the sessions of this directory wait for.
     pub async fn pending_inputs(&self) -> Result<Vec<Input>> {
         let (permissions, questions): (Vec<Input>, Vec<Input>) =
-            tokio::try_join!(self.fetch(routes::PermissionList), self.fetch(routes::QuestionList))?;
+            tokio::try_join!(self.permission_requests(), self.fetch(routes::QuestionList))?;
         Ok([permissions, questions].concat())
     }
 

@@ -17,6 +17,7 @@ mod limits;
 pub mod local;
 mod message_id;
 mod message_parts;
+mod path_rules;
 mod process;
 pub mod records;
 mod restrictions;
@@ -29,6 +30,7 @@ mod site;
 mod supervised;
 pub mod tool_calls;
 pub mod turn;
+mod wildcard;
 
 pub use config::{ConfigScope, server_names};
 pub use dialect::Dialect;
@@ -37,8 +39,8 @@ use generated::shapes;
 pub use host::Host;
 pub use http::Endpoint;
 use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
+pub use path_rules::PathRules;
 pub use process::Launch;
-pub use rules::PathRules;
 pub use site::Site;
 pub use supervised::{
     Access, Edits, REFUSED, ShellCall, Supervision, Supervisor, WorkerLimits, shell_call,

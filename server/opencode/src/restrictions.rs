@@ -6,11 +6,9 @@ use serde_json::json;
 
 use super::{
     Dialect, Site,
+    path_rules::{Naming, PathRules},
     records::Agent,
-    rules::{
-        Action, Naming, PathRules, Rule, confined, decide, edits_within, no_subagents, repeated,
-        rule, stance,
-    },
+    rules::{Action, Rule, confined, decide, edits_within, no_subagents, repeated, rule, stance},
     supervised::Desk,
 };
 use crate::{

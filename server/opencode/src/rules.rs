@@ -7,17 +7,14 @@
 //! So a session rule that allows `read` would also lift the user's rule against reading `.env`. To
 //! allow something without doing that, we say again what the agent's rules say about it.
 
-use std::{
-    borrow::Cow,
-    path::{Component, Path, PathBuf},
-};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Dialect,
     records::Agent,
     tool_calls::{READING, SUBAGENT_TOOLS},
+    wildcard::{covers, matches},
 };
 
 /// The permission to touch a folder outside the project.
@@ -169,141 +166,6 @@ pub(super) fn decide(rules: &[Rule], permission: &str, target: &str) -> Action {
     last.map_or(Action::Ask, |rule| rule.action)
 }
 
-/// OpenCode's wildcard: `*` is any run of characters, `?` is one, and `\` is the same as `/`.
-fn matches(pattern: &str, text: &str) -> bool {
-    // `git *` also matches a bare `git`.
-    fits(pattern, text, &[]) || pattern.strip_suffix(" *").is_some_and(|bare| fits(bare, text, &[]))
-}
-
-/// Whether `outer` surely matches all that `inner` does.
-fn covers(outer: &str, inner: &str) -> bool {
-    fits(outer, inner, &['*'])
-}
-
-fn fits(pattern: &str, text: &str, more_than_one: &[char]) -> bool {
-    let slash = |c| if c == '\\' { '/' } else { c };
-    let (mut pattern, mut text) = (pattern.chars(), text.chars());
-    // The pattern after its latest `*`, and the text that this has not yet taken.
-    let mut retry = None;
-    loop {
-        let wanted = pattern.next();
-        if wanted == Some('*') {
-            retry = Some((pattern.clone(), text.clone()));
-            continue;
-        }
-        match (wanted, text.next()) {
-            (wanted, None) => return wanted.is_none(),
-            (Some('?'), Some(given)) if !more_than_one.contains(&given) => {}
-            (Some(wanted), Some(given)) if slash(wanted) == slash(given) => {}
-            _ => {
-                let Some((after, rest)) = &mut retry else { return false };
-                rest.next();
-                (pattern, text) = (after.clone(), rest.clone());
-            }
-        }
-    }
-}
-
-/// Without `.` and `..`, as the hosts make a path before they look at any link.
-pub(super) fn normalized(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut done, part| {
-        if part == Component::ParentDir {
-            _ = done.pop()
-        } else {
-            done.push(part)
-        }
-        done
-    })
-}
-
-/// How a host spells a file when it looks for a rule.
-#[derive(Clone)]
-pub(super) struct Naming {
-    pub dialect: Dialect,
-    pub directory: PathBuf,
-    /// What names are relative to: the repository on 1.x, the directory on 2.x.
-    pub root: PathBuf,
-    pub repository: PathBuf,
-}
-
-impl Naming {
-    /// `path` is absolute.
-    pub fn name<'a>(&self, path: &'a Path) -> Cow<'a, str> {
-        if let Ok(inside) = path.strip_prefix(&self.root) {
-            return inside.to_string_lossy();
-        }
-        let is_in_repository =
-            self.repository.parent().is_some() && path.starts_with(&self.repository);
-        let shared = self
-            .root
-            .ancestors()
-            .enumerate()
-            .find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)));
-        match shared.filter(|_| self.dialect == Dialect::V1 || is_in_repository) {
-            Some((ups, rest)) => format!("{}{}", "../".repeat(ups), rest.display())
-                .trim_end_matches('/')
-                .to_owned()
-                .into(),
-            None => path.to_string_lossy(),
-        }
-    }
-
-    /// The same for a rule, in which the root stands for everything.
-    pub fn pattern(&self, path: &Path) -> String {
-        if path == self.root { "*".into() } else { self.name(path).into() }
-    }
-}
-
-/// What the user's rules say about reading files, or about editing them. A path is absolute, or
-/// relative to the session's directory.
-#[derive(Clone)]
-pub struct PathRules {
-    naming: Naming,
-    general: Action,
-    particular: Vec<Rule>,
-}
-
-impl PathRules {
-    pub(super) fn new(agent: &Agent, permission: &str, naming: Naming) -> Self {
-        let (general, particular) = stance(agent, permission);
-        Self { naming, general, particular }
-    }
-
-    /// Whether they deny it or ask.
-    pub fn protects(&self, file: &Path) -> bool {
-        self.action(file) != Action::Allow
-    }
-
-    pub fn denies(&self, file: &Path) -> bool {
-        self.action(file) == Action::Deny
-    }
-
-    /// Whether they protect whatever is below it.
-    pub fn protects_folder(&self, folder: &Path) -> bool {
-        let below = self.naming.pattern(&self.naming.directory.join(folder).join("*"));
-        let start = below.trim_end_matches('*');
-        for own in self.particular.iter().rev() {
-            let own_start = own.pattern.split(['*', '?', '\\']).next().unwrap_or_default();
-            if own.action == Action::Allow
-                && (start.starts_with(own_start) || own_start.starts_with(start))
-            {
-                return false;
-            }
-            if covers(&own.pattern, &below) {
-                return true;
-            }
-        }
-        self.general != Action::Allow
-    }
-
-    fn action(&self, file: &Path) -> Action {
-        let file = self.naming.directory.join(file);
-        let name = self.naming.name(&file);
-        let last = self.particular.iter().rfind(|own| matches(&own.pattern, &name));
-        last.map_or(self.general, |own| own.action)
-    }
-}
-
 #[cfg(test)]
 pub(super) mod samples {
     use proptest::prelude::*;
@@ -372,39 +234,8 @@ mod tests {
 
     use super::{samples::*, *};
 
-    /// The wildcard as OpenCode defines it, by a regular expression.
-    fn host_matches(pattern: &str, text: &str) -> bool {
-        let mut source = pattern.replace('\\', "/").replace('*', ".*").replace('?', ".");
-        if let Some(bare) = source.strip_suffix(" .*") {
-            source = format!("{bare}( .*)?");
-        }
-        let matcher = grep_regex::RegexMatcher::new(&format!("^<{source}>$")).unwrap();
-        let (line, mut is_found) = (format!("<{}>", text.replace('\\', "/")), false);
-        let note = grep_searcher::sinks::UTF8(|_, _| Ok(!std::mem::replace(&mut is_found, true)));
-        grep_searcher::Searcher::new().search_slice(matcher, line.as_bytes(), note).unwrap();
-        is_found
-    }
-
     proptest! {
         #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn the_wildcard_is_opencodes(pattern in r"[aé/\\ *?]{0,4}", text in r"[aé/\\ ]{0,3}") {
-            prop_assert_eq!(matches(&pattern, &text), host_matches(&pattern, &text));
-        }
-
-        #[test]
-        fn path_rules_decide_as_the_host_would(agent in agents()) {
-            let naming = Naming { dialect: Dialect::V1, directory: "/repo/src".into(), root: "/repo".into(), repository: "/repo".into() };
-            let rules = PathRules::new(&agent, "read", naming);
-            for file in FILES {
-                let path = Path::new("/repo").join(file);
-                prop_assert_eq!(rules.protects(&path), decide(&agent.rules, "read", file) != Action::Allow);
-                prop_assert!(rules.protects(&path) || !rules.protects_folder(path.parent().unwrap()));
-            }
-            let closed = agent_with([agent.rules, vec![rule("read", "src/gen/*", Action::Deny)]].concat());
-            prop_assert!(PathRules::new(&closed, "read", rules.naming).protects_folder(Path::new("gen")));
-        }
 
         #[test]
         fn our_rules_never_lift_the_users(agent in agents()) {

@@ -9,16 +9,16 @@ use super::{
 use crate::{
     Dialect, Site,
     error::Result,
+    path_rules::{Naming, normalized},
     records::Agent,
     rules::{
-        Action, Naming, OUTSIDE, Rule, WEB_TOOLS, decide, edits_within, normalized, read_only,
-        repeated, rule, stance,
+        Action, OUTSIDE, Rule, WEB_TOOLS, decide, edits_within, read_only, repeated, rule, stance,
     },
     tool_calls::SUBAGENT_TOOLS,
 };
 
-/// The permissions that lead to files.
-pub(super) const FILE_PERMISSIONS: [&str; 5] = ["read", "edit", "grep", "glob", "list"];
+/// The permissions that lead to a file's content.
+pub(super) const FILE_PERMISSIONS: [&str; 3] = ["read", "edit", "grep"];
 /// 2.x's `execute` can reach the network, and the others leave the directory.
 const SIDE_DOORS: [&str; 4] = ["execute", "lsp", "opencode_session_*", "opencode_worktree_*"];
 

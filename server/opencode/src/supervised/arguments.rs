@@ -11,7 +11,8 @@ use super::{
 };
 use crate::{
     Dialect,
-    rules::{WEB_TOOLS, normalized, tool_prefix},
+    path_rules::normalized,
+    rules::{WEB_TOOLS, tool_prefix},
     tool_calls::SUBAGENT_TOOLS,
 };
 

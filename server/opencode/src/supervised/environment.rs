@@ -11,7 +11,7 @@ use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::run_folder::{RunFolder, SHELL, SOCKET};
-use crate::{files, rules::normalized};
+use crate::{files, path_rules::normalized};
 
 const CONTENT: &str = "OPENCODE_CONFIG_CONTENT";
 const FILE: &str = "OPENCODE_CONFIG";
@@ -22,6 +22,8 @@ const NO_PROJECT_CONFIG: [&str; 2] =
 const MISLEADING: [&str; 2] = ["PWD", "OPENCODE_PASSWORD"];
 /// 2.x applies each part of its config in a plugin, which a project could switch off.
 const CONFIG_PLUGINS: [&str; 2] = ["opencode.config.agent", "opencode.config.snapshot"];
+/// A host with any plugin first waits for 1.x's own package install. Offline, npm's retries take 70 s.
+const NPM_RETRIES: &str = "npm_config_fetch_retries";
 pub(super) const CONFIG_FILES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 pub(super) const SHELL_TIMEOUT_MS: u64 = 15 * 60 * 1000;
 
@@ -64,9 +66,9 @@ impl Environment {
 
     pub fn for_plain_host(&self, folder: &RunFolder) -> Result<Variables, String> {
         let mut content = self.content()?;
-        let plugin = write_plugin(folder, include_str!("no-password.js"))?;
-        append(&mut content["plugin"], [json!(url(&plugin))]);
-        let mut variables = self.variables.clone();
+        let plugin = write_plugin(folder, include_str!("plain-plugin.js"))?;
+        let (mut variables, withheld) = self.with_plugin();
+        append(&mut content["plugin"], [json!([url(&plugin), { "withheld": withheld }])]);
         variables.insert(CONTENT.into(), content.to_string().into());
         Ok(variables)
     }
@@ -96,12 +98,12 @@ impl Environment {
             content[key] = json!(false);
         }
         content["shell"] = json!(shell);
-        let options = json!({ "socket": socket, "shell": shell });
+        let (mut variables, withheld) = self.with_plugin();
+        let options = json!({ "socket": socket, "shell": shell, "withheld": withheld });
         append(&mut content["plugin"], [json!([url(&plugin), options])]);
         append(&mut content["plugins"], CONFIG_PLUGINS.map(Value::from));
 
         let file = folder.write("config.json", &file.to_string()).map_err(|why| why.to_string())?;
-        let mut variables = self.variables.clone();
         let mut set = |name: &str, value: OsString| variables.insert(name.into(), value);
         set(CONTENT, content.to_string().into());
         set(FILE, file.into());
@@ -113,6 +115,17 @@ impl Environment {
             set(NO_PROJECT_CONFIG[1], "0".into());
         }
         Ok(variables)
+    }
+
+    /// The variables of a host that loads a plugin of ours, and the names that it keeps from shells.
+    fn with_plugin(&self) -> (Variables, Vec<&'static str>) {
+        let (mut variables, mut withheld) =
+            (self.variables.clone(), vec!["OPENCODE_SERVER_PASSWORD"]);
+        if !variables.keys().any(|name| name.eq_ignore_ascii_case(NPM_RETRIES)) {
+            variables.insert(NPM_RETRIES.into(), "0".into());
+            withheld.push(NPM_RETRIES);
+        }
+        (variables, withheld)
     }
 
     /// The only MCP servers that a supervised host starts.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{records::Agent, rules::Rule};
 
 /// Every refusal that a model reads starts with this.
-pub const REFUSED: &str = "ocmcp refused";
+pub const REFUSED: &str = crate::message_parts::OUR_REFUSAL;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Access {

@@ -4,7 +4,7 @@
 import { connect } from "node:net";
 
 /** @typedef {Record<string, any>} Fields */
-/** @typedef {{ socket: string, shell: string }} Options */
+/** @typedef {{ socket: string, shell: string, withheld: string[] }} Options */
 /** @typedef {{ hook(name: string, hook: (event: Fields) => unknown): Promise<unknown> }} Hooks */
 
 /**
@@ -80,7 +80,7 @@ export default {
   server: async ({ directory, worktree: top }, options) => ({
     async config(config) {
       const { layers, code } = await ask(options, { about: "config", directory, top, config });
-      neverImport(code);
+      if (code.length > 0) neverImport(code);
       if (!layers) return;
       Object.assign(config, [...layers, { shell: options.shell }].reduce(merged, config));
       await ask(options, { about: "loaded", directory });
@@ -92,7 +92,8 @@ export default {
     },
     "tool.execute.after": (call, result) => screen(options, call, textsOf(result)),
     "shell.env"({ sessionID }, { env }) {
-      Object.assign(env, { OPENCODE_SESSION_ID: sessionID, OPENCODE_SERVER_PASSWORD: undefined });
+      env.OPENCODE_SESSION_ID = sessionID;
+      for (const name of options.withheld) env[name] = undefined;
     },
   }),
 
@@ -108,7 +109,7 @@ export default {
     );
     await shell.hook("create.before", (command) => {
       command.shell = options.shell;
-      command.env.OPENCODE_SERVER_PASSWORD = undefined;
+      for (const name of options.withheld) command.env[name] = undefined;
     });
     await ask(options, { about: "loaded", directory });
     return () => ask(options, { about: "unloaded", directory }).catch(() => {});

@@ -128,6 +128,7 @@ impl<'a> ProjectConfig<'a> {
                 _ => format!("/opencode/packages/{target}"),
             }));
         }
+        places.retain(|place| !home.starts_with(place));
         places
     }
 

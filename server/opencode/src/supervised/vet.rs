@@ -3,36 +3,27 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use ignore::{WalkBuilder, overrides::OverrideBuilder};
-use serde::Deserialize;
-use serde_json::Value;
 
 use super::{
     allow_list::FILE_PERMISSIONS,
     arguments::{Paths, SHELL_TOOLS},
     limits::{Access, Supervisor, WorkerLimits, refusal},
+    requests::{Asked, Details},
 };
 use crate::{
     Dialect, Site, blocking,
     error::Result,
     input::{Decision, Input, Request, Response},
+    path_rules::{Naming, normalized},
     routes,
-    rules::{Action, Naming, OUTSIDE, Rule, decide, normalized},
-    shaping::text,
+    rules::{Action, OUTSIDE, Rule, decide},
 };
 
-/// A permission request with what the host says about its tool call.
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Asked {
-    input: Input,
-    #[serde(default)]
-    call_id: Option<String>,
-    #[serde(default)]
-    details: Value,
-}
+const TIME_FOR_PARALLEL_CALLS: Duration = Duration::from_millis(100);
 
 enum Verdict {
     Approve,
@@ -41,6 +32,16 @@ enum Verdict {
 }
 
 impl Site {
+    /// The open permission requests of this directory.
+    pub(crate) async fn permission_requests(&self) -> Result<Vec<Input>> {
+        match self.fetch(routes::PermissionList).await {
+            Err(error) if error.message.contains("Expected JSON value") => {
+                Ok(self.connection.events.requests.in_directory(self.directory()))
+            }
+            listed => listed,
+        }
+    }
+
     /// Approves once what the user's rules allow and the supervisor accepts, and rejects what the
     /// supervisor does not. `None` is for what the user's own rules ask about.
     pub async fn vet(
@@ -72,17 +73,25 @@ impl Site {
         limits: &WorkerLimits,
         supervisor: &Arc<dyn Supervisor>,
     ) -> Result<Verdict> {
-        let pending: Vec<Asked> = self.fetch(routes::PermissionDetails).await?;
-        let pending = pending.iter().filter(|asked| asked.input.session_id == input.session_id);
-        let (own, others): (Vec<_>, Vec<_>) = pending.partition(|asked| asked.input.id == input.id);
-        let Some(own) = own.first() else {
+        let requests = &self.connection.events.requests;
+        let mut pending = requests.of_session(&input.session_id);
+        if pending.iter().all(|asked| asked.input.id != input.id) {
+            pending = self.fetch(routes::PermissionDetails).await?;
+        }
+        let Some(own) = pending.iter().find(|asked| asked.input.id == input.id) else {
             return Ok(Verdict::Reject("the request is no longer open.".into()));
         };
         let verdict = self.judge(own, limits, supervisor).await?;
-        // A rejection also rejects the session's other requests, and that ends its turn.
-        for other in others.into_iter().filter(|_| matches!(verdict, Verdict::Reject(_))) {
-            if let Verdict::Approve = self.judge(other, limits, supervisor).await? {
-                _ = self.answer(&other.input, &approval(&other.input)).await;
+        // A rejection also rejects the session's other open requests, and that ends its turn.
+        if matches!(verdict, Verdict::Reject(_)) {
+            tokio::time::sleep(TIME_FOR_PARALLEL_CALLS).await;
+            for other in requests.of_session(&input.session_id) {
+                if other.input.id != input.id
+                    && matches!(self.judge(&other, limits, supervisor).await?, Verdict::Approve)
+                {
+                    requests.forget(&other.input.id);
+                    _ = self.answer(&other.input, &approval(&other.input)).await;
+                }
             }
         }
         Ok(verdict)
@@ -147,7 +156,7 @@ fn as_the_user_says(rules: &[Rule], permission: &str, patterns: &[String]) -> Ve
 struct FileCall {
     naming: Naming,
     supervisor: Arc<dyn Supervisor>,
-    details: Value,
+    details: Details,
 }
 
 impl FileCall {
@@ -155,7 +164,7 @@ impl FileCall {
     fn check(&self, permission: &str, mut patterns: Vec<String>) -> Result<Vec<String>, String> {
         // Here 1.x keeps a `..`, which after a link leads elsewhere than the pattern says.
         let as_given =
-            self.details["filepath"].as_str().map(Path::new).filter(|path| path.is_absolute());
+            self.details.filepath.as_deref().map(Path::new).filter(|path| path.is_absolute());
         if as_given.is_some_and(|path| resolved(path) != resolved(&normalized(path))) {
             return Err("name the file without `..`.".into());
         }
@@ -163,8 +172,8 @@ impl FileCall {
             "read" => self.each(&patterns, Access::Read)?,
             "edit" => {
                 // 1.x asks only about where a patch moves a file from.
-                let files = self.details["files"].as_array().into_iter().flatten();
-                let moved_to = files.filter_map(|file| file["movePath"].as_str());
+                let files = self.details.files.iter();
+                let moved_to = files.filter_map(|file| file.move_path.as_deref());
                 patterns
                     .extend(moved_to.map(|path| self.naming.name(Path::new(path)).into_owned()));
                 self.each(&patterns, Access::Edit)?;
@@ -181,11 +190,9 @@ impl FileCall {
                     directory: self.naming.directory.clone(),
                     home: std::env::home_dir().unwrap_or_default(),
                 };
-                let path = paths.absolute(&text(&self.details["path"]));
+                let path = paths.absolute(self.details.path.as_deref().unwrap_or_default());
                 self.accept(&path, Access::Read)?;
-                if permission == "grep" {
-                    self.check_search(&resolved(&path))?;
-                }
+                self.check_search(&resolved(&path))?;
             }
         }
         Ok(patterns)
@@ -216,12 +223,8 @@ impl FileCall {
         let folder = path.parent().filter(|_| self.naming.dialect == Dialect::V1 && !path.is_dir());
         let root = folder.unwrap_or(path);
         let mut globs = OverrideBuilder::new(root);
-        for glob in self.details["include"]
-            .as_str()
-            .filter(|glob| !glob.is_empty())
-            .into_iter()
-            .chain(["!**/.git/**"])
-        {
+        let include = self.details.include.as_deref().filter(|glob| !glob.is_empty());
+        for glob in include.into_iter().chain(["!**/.git/**"]) {
             globs.add(glob).map_err(|error| format!("{error}."))?;
         }
         let globs = globs.build().map_err(|error| format!("{error}."))?;

@@ -7,13 +7,15 @@ use crate::scene::*;
 crate::tests! {
     fn a_plain_shell_sees_neither_the_hosts_password_nor_our_secrets(dialect: Dialect) {
         let project = Project::new();
+        // 1.x tries to install a package here, and must not wait long for the dead registry.
+        project.write(".opencode/.keep", "");
         let worker = Worker::new(&Hosts::of(dialect).plain, &project);
         let session = wait(worker.site.create_session(Some("Test"), None, (None, None), &[])).unwrap();
 
         let variables = &worker.prompt(session, [Step::shell("env")]).results[0];
 
         assert_holds(variables, "HOME=");
-        for name in ["OPENCODE_SERVER_PASSWORD", OUR_SECRET, "TICKET"] {
+        for name in ["OPENCODE_SERVER_PASSWORD", OUR_SECRET, "TICKET", "fetch_retries"] {
             assert!(!variables.contains(name), "{name}");
         }
     }

@@ -10,7 +10,7 @@ use ocmcp_opencode::{
     input::Response,
     records::{Agent, ModelChoice, Session},
     routes,
-    turn::{End, Prompt, Turn, new_message_id},
+    turn::{Prompt, Turn, new_message_id},
 };
 use ocmcp_tests::{
     Dialect, Home, PATIENCE, Project, Script, Step, Value, host_environment, json, prerequisites,
@@ -54,6 +54,8 @@ pub fn host(launch: Launch) -> Arc<Host> {
 pub fn launch(dialect: Dialect, home: &Home) -> Launch {
     let variables = host_environment(dialect, home).into_iter();
     let mut env: Vec<_> = variables.map(|(name, value)| (&*name.leak(), value)).collect();
+    let dead_end = env.iter().find(|(name, _)| *name == "HF_ENDPOINT").unwrap().1.clone();
+    env.push(("npm_config_registry", dead_end));
     let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let mut withheld: Vec<_> =
         inherited.filter(|name| env.iter().all(|(own, _)| own != name)).collect();
@@ -194,7 +196,7 @@ impl Worker {
                 }
             }
         });
-        assert_eq!(ending.end, End::Completed, "{:#?}", ending.work.tools);
+        assert_eq!(ending.work.text, "Done.", "{:?} after {:?}", ending.end, ending.work.tools);
         Done { session, results: script.tool_results(), script, left_for_user }
     }
 }

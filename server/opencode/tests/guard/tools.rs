@@ -34,6 +34,13 @@ crate::tests! {
         assert!(!project.exists("locked") && done.left_for_user.is_empty());
     }
 
+    fn a_tools_own_failure_reaches_the_model(dialect: Dialect) {
+        let done = worker(dialect, &Project::new()).run([Step::read("hunter2.txt")]);
+
+        // 1.x calls no hook after a failure.
+        assert_holds(&done.results[0], dialect.pick("hunter2.txt", "[masked].txt"));
+    }
+
     fn every_path_of_a_patch_is_checked(dialect: Dialect) {
         let project = project_with_traps();
         #[cfg(unix)]
