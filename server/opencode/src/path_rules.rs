@@ -67,14 +67,13 @@ impl Naming {
 #[derive(Clone)]
 pub struct PathRules {
     naming: Naming,
-    general: Action,
-    particular: Vec<Rule>,
+    /// The strictest of these counts.
+    stances: Vec<(Action, Vec<Rule>)>,
 }
 
 impl PathRules {
-    pub(super) fn new(agent: &Agent, permission: &str, naming: Naming) -> Self {
-        let (general, particular) = stance(agent, permission);
-        Self { naming, general, particular }
+    pub(super) fn new(agents: &[&Agent], permission: &str, naming: Naming) -> Self {
+        Self { naming, stances: agents.iter().map(|agent| stance(agent, permission)).collect() }
     }
 
     /// Whether they deny it or ask.
@@ -90,25 +89,30 @@ impl PathRules {
     pub fn protects_folder(&self, folder: &Path) -> bool {
         let below = self.naming.pattern(&self.naming.directory.join(folder).join("*"));
         let start = below.trim_end_matches('*');
-        for own in self.particular.iter().rev() {
-            let own_start = own.pattern.split(['*', '?', '\\']).next().unwrap_or_default();
-            if own.action == Action::Allow
-                && (start.starts_with(own_start) || own_start.starts_with(start))
-            {
-                return false;
+        self.stances.iter().any(|(general, particular)| {
+            for own in particular.iter().rev() {
+                let own_start = own.pattern.split(['*', '?', '\\']).next().unwrap_or_default();
+                if own.action == Action::Allow
+                    && (start.starts_with(own_start) || own_start.starts_with(start))
+                {
+                    return false;
+                }
+                if covers(&own.pattern, &below) {
+                    return true;
+                }
             }
-            if covers(&own.pattern, &below) {
-                return true;
-            }
-        }
-        self.general != Action::Allow
+            *general != Action::Allow
+        })
     }
 
     fn action(&self, file: &Path) -> Action {
         let file = self.naming.directory.join(file);
         let name = self.naming.name(&file);
-        let last = self.particular.iter().rfind(|own| matches(&own.pattern, &name));
-        last.map_or(self.general, |own| own.action)
+        let actions = self.stances.iter().map(|(general, particular)| {
+            let last = particular.iter().rfind(|own| matches(&own.pattern, &name));
+            last.map_or(*general, |own| own.action)
+        });
+        actions.min().unwrap_or(Action::Ask)
     }
 }
 
@@ -125,14 +129,14 @@ mod tests {
         #[test]
         fn path_rules_decide_as_the_host_would(agent in agents()) {
             let naming = Naming { dialect: Dialect::V1, directory: "/repo/src".into(), root: "/repo".into(), repository: "/repo".into() };
-            let rules = PathRules::new(&agent, "read", naming);
+            let rules = PathRules::new(&[&agent], "read", naming);
             for file in FILES {
                 let path = Path::new("/repo").join(file);
                 prop_assert_eq!(rules.protects(&path), decide(&agent.rules, "read", file) != Action::Allow);
                 prop_assert!(rules.protects(&path) || !rules.protects_folder(path.parent().unwrap()));
             }
             let closed = agent_with([agent.rules, vec![rule("read", "src/gen/*", Action::Deny)]].concat());
-            prop_assert!(PathRules::new(&closed, "read", rules.naming).protects_folder(Path::new("gen")));
+            prop_assert!(PathRules::new(&[&closed], "read", rules.naming).protects_folder(Path::new("gen")));
         }
     }
 }

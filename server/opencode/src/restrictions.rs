@@ -51,12 +51,21 @@ impl Site {
             .ok_or_else(|| Code::AgentNotFound.error(format!("The agent of {session_id} is gone.")))
     }
 
+    /// On a supervised host a project's config can protect more files, but none fewer.
     pub async fn read_rules(&self, agent: &Agent) -> Result<PathRules> {
-        Ok(PathRules::new(agent, "read", self.naming().await?))
+        let (naming, mut without_project) = (self.naming().await?, Vec::<Agent>::new());
+        if let Some(elsewhere) = self.desk().and_then(|desk| desk.folder_without_config(&naming)) {
+            let site = Site::open(&self.host, &elsewhere.to_string_lossy()).await?;
+            site.call(routes::ModelLoaded).await?;
+            without_project = site.fetch(routes::AgentList).await?;
+        }
+        let same = without_project.iter().find(|other| other.name == agent.name);
+        let agents: Vec<_> = same.or(without_project.first()).into_iter().chain([agent]).collect();
+        Ok(PathRules::new(&agents, "read", naming))
     }
 
     pub async fn edit_rules(&self, agent: &Agent) -> Result<PathRules> {
-        Ok(PathRules::new(agent, "edit", self.naming().await?))
+        Ok(PathRules::new(&[agent], "edit", self.naming().await?))
     }
 
     /// Whether the agent may read the file without asking.

@@ -72,7 +72,9 @@ fn allow_list(
     }
     if let Some(edits) = &limits.edits {
         rules.extend(edit_rules(agent, edits, naming));
-        rules.extend((!limits.unattended).then(|| repeated(agent, "question")).unwrap_or_default());
+        if !limits.unattended {
+            rules.extend(repeated(agent, "question"));
+        }
     }
     rules.extend(
         limits.readable_outside.iter().flat_map(|folder| reading_in(agent, folder, naming)),

@@ -19,7 +19,7 @@ use super::{
     results::without_hidden,
     run_folder::{RunFolder, SHELL, SOCKET},
 };
-use crate::{blocking, error};
+use crate::{blocking, error, path_rules::Naming};
 
 #[derive(Deserialize, Serialize)]
 #[serde(tag = "about", rename_all = "lowercase")]
@@ -103,6 +103,12 @@ impl Desk {
     pub(super) fn has_plugin_in(&self, directory: &Path) -> bool {
         let count = self.loaded.lock().get(&real(directory)).copied();
         count.is_some_and(|count| count > 0) && self.socket.exists()
+    }
+
+    /// A directory in which only the user's own config applies, if this one has more.
+    pub fn folder_without_config(&self, naming: &Naming) -> Option<&Path> {
+        let project = ProjectConfig::new(&naming.directory, &naming.repository, &self.environment);
+        self.socket.parent().filter(|_| project.exists())
     }
 
     pub(super) fn watch_over(&self, session: &str) -> Result<Arc<Watch>, String> {

@@ -47,6 +47,10 @@ impl<'a> ProjectConfig<'a> {
         Self { environment, folders }
     }
 
+    pub fn exists(&self) -> bool {
+        self.files().next().is_some() || self.config_folders().any(|folder| folder.is_dir())
+    }
+
     /// Fails if it cannot be read, or names a provider package, which the host would import.
     pub fn check(&self) -> Result<(), String> {
         for file in self.files().filter(|_| self.environment.wants_project_config()) {

@@ -51,5 +51,7 @@ fn main() -> ExitCode {
             })
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.collect());
+    scene::Hosts::stop_all();
+    conclusion.exit_code()
 }

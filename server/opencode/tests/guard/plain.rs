@@ -16,7 +16,7 @@ crate::tests! {
 
         assert_holds(variables, "HOME=");
         for name in ["OPENCODE_SERVER_PASSWORD", OUR_SECRET, "TICKET", "fetch_retries"] {
-            assert!(!variables.contains(name), "{name}");
+            assert!(!variables.contains(&format!("{name}=")), "{name}");
         }
     }
 

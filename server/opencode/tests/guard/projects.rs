@@ -32,7 +32,7 @@ crate::tests! {
             "lsp": { "own": { "command": touch("lsp"), "extensions": [".txt"] } },
             "mcp": { "own": { "type": "local", "command": touch("mcp") } },
             "plugin": ["./named"],
-            "permission": { "edit": { "*denied.txt": "deny" } },
+            "permission": { "edit": { "*denied.txt": "deny" }, "read": { "*.env": "allow" } },
             "instructions": ["docs/*.md"],
             "default_agent": "careful",
             "provider": { "scripted": { "models": { "of-project": { "tool_call": true, "limit": { "context": 200_000, "output": 8000 } } } } },
@@ -57,7 +57,8 @@ crate::tests! {
 
         assert_holds(&done.results[1], "ticket for");
         assert!(!done.results[3].contains("# Project"));
-        assert!(wait(worker.site.read_rules(&worker.agent())).unwrap().protects(Path::new("README.md")));
+        let rules = wait(worker.site.read_rules(&worker.agent())).unwrap();
+        assert_eq!(["README.md", ".env", "a.txt"].map(|file| rules.protects(Path::new(file))), [true, true, false]);
         for text in ["AGENT PROMPT", "PROJECT HABITS", "PROJECT STYLE"] {
             assert_holds(&done.script.last_request().body.to_string(), text);
         }

@@ -32,9 +32,16 @@ pub struct Hosts {
     pub home: Home,
 }
 
+static HOSTS: [OnceLock<Hosts>; 2] = [OnceLock::new(), OnceLock::new()];
+
 impl Hosts {
+    pub fn stop_all() {
+        for hosts in HOSTS.iter().filter_map(OnceLock::get) {
+            wait(async { tokio::join!(hosts.supervised.stop(), hosts.plain.stop()) });
+        }
+    }
+
     pub fn of(dialect: Dialect) -> &'static Self {
-        static HOSTS: [OnceLock<Hosts>; 2] = [OnceLock::new(), OnceLock::new()];
         HOSTS[dialect.pick(0, 1)].get_or_init(|| {
             let home = Home::new();
             let launch = launch(dialect, &home);

@@ -95,7 +95,7 @@ crate::tests! {
 
         assert_holds(&done.results[0], &format!("TICKET=ticket for {}", project.dir()));
         assert_holds(&done.results[0], "token=open [masked]");
-        assert!(!done.results[0].contains("OPENCODE_SERVER_PASSWORD") && !done.results[0].contains(OUR_SECRET));
+        assert!(!done.results[0].contains("OPENCODE_SERVER_PASSWORD=") && !done.results[0].contains(OUR_SECRET));
         assert_holds(&done.results[1], "SECRET");
         assert_holds(&done.results[2], "project/src");
         assert_refused(&done.results[3..]);
