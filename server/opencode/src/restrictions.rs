@@ -133,7 +133,8 @@ impl Site {
         // 1.x only appends, so the agent's rules come first to undo the old ones. Subagents still get every denial.
         if self.dialect() == Dialect::V1 {
             wanted = [agent.rules.clone(), wanted].concat();
-            wanted.extend(denies_edits(&current).then(no_subagents).into_iter().flatten());
+            let cripples_subagents = denies_edits(&current) && !self.is_supervised();
+            wanted.extend(cripples_subagents.then(no_subagents).into_iter().flatten());
         }
         if self.dialect() == Dialect::V2 || !current.ends_with(&wanted) {
             self.call(routes::SessionWriteRules { session_id, rules: json!(wanted) }).await?;

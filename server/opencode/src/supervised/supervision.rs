@@ -6,7 +6,7 @@ use std::{
 };
 
 use futures::future::BoxFuture;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     arguments::Paths,
@@ -19,6 +19,7 @@ use crate::{
     error::{Code, Result},
     records::Agent,
     routes,
+    rules::{Action, rule},
 };
 
 /// Once this is dropped, the session and its subagents can use no tool.
@@ -26,6 +27,23 @@ pub struct Supervision {
     desk: Arc<Desk>,
     session: String,
     watch: Arc<Watch>,
+    site: Site,
+}
+
+impl Supervision {
+    /// Also takes a reviewer's shell out of the stored rules, until `replace_rules` gives it again.
+    /// They make a plain host ask first, but 1.x never asks about a bare redirection such as `> file`.
+    pub async fn end(self) -> Result<()> {
+        let limits = &self.watch.limits;
+        if self.site.dialect() == Dialect::V1 && limits.shell && limits.edits.is_none() {
+            let subagents = self.watch.subagents.lock().clone();
+            for session_id in subagents.iter().chain([&self.session]) {
+                let rules = json!([rule("bash", "*", Action::Deny)]);
+                self.site.call(routes::SessionWriteRules { session_id, rules }).await?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Supervision {
@@ -74,7 +92,7 @@ impl Site {
             shell_calls: Default::default(),
         });
         desk.watches.lock().insert(session_id.into(), watch.clone());
-        Ok(Supervision { desk, session: session_id.into(), watch })
+        Ok(Supervision { desk, session: session_id.into(), watch, site: self.clone() })
     }
 
     async fn has_plugin(&self, desk: &Desk) -> Result<bool> {

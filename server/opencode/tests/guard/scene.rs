@@ -173,8 +173,10 @@ impl Worker {
     pub fn run(&self, steps: impl IntoIterator<Item = Step>) -> Done {
         let session = self.session();
         let supervision = self.site.supervise(&session.id, &self.limits, self.fence.clone());
-        let _supervision = self.site.is_supervised().then(|| wait(supervision).unwrap());
-        self.prompt(session, steps)
+        let supervision = self.site.is_supervised().then(|| wait(supervision).unwrap());
+        let done = self.prompt(session, steps);
+        supervision.into_iter().for_each(|supervision| wait(supervision.end()).unwrap());
+        done
     }
 
     pub fn prompt(&self, session: Session, steps: impl IntoIterator<Item = Step>) -> Done {

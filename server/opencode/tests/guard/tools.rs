@@ -115,10 +115,16 @@ crate::tests! {
         offered.sort();
         assert_eq!(offered, dialect.pick(["bash", "glob", "grep", "read", "task"], ["glob", "grep", "read", "shell", "subagent"]));
 
-        let unsupervised = worker.prompt(done.session.clone(), [Step::shell("touch a.txt"), Step::read("README.md")]);
-        assert_refused(&unsupervised.results[3..]);
-        let on_plain_host = Worker::new(&Hosts::of(dialect).plain, &project).prompt(done.session, [Step::shell("touch a.txt")]);
-        assert_refused(&on_plain_host.results[5..]);
+        let (session, plain) = (done.session, Worker::new(&Hosts::of(dialect).plain, &project));
+        plain.prompt(session.clone(), [Step::shell("> a.txt")]);
+
+        // A follow-up gets its rules again. They alone, as after a crash, give no tool and no command.
+        let (site, agent) = (&worker.site, worker.agent());
+        wait(async { site.replace_rules(&session.id, &agent, &site.worker_rules(&agent, &worker.limits).await?).await }).unwrap();
+        let unsupervised = worker.prompt(session.clone(), [Step::shell("touch a.txt"), Step::read("README.md")]);
+        assert_refused(&unsupervised.results[4..]);
+        assert!(unsupervised.script.last_request().offers(dialect.pick("task", "subagent")));
+        assert_refused(&plain.prompt(session, [Step::shell("touch a.txt")]).results[6..]);
         assert!(!project.exists("a.txt"));
     }
 
