@@ -14,6 +14,7 @@ use super::{
 const NOISE: [&str; 2] = ["server.heartbeat", "sync"];
 
 pub(super) struct Events {
+    pub requests: crate::supervised::Requests,
     /// Whether a task is reading the stream or trying to get it back.
     pub reading: tokio::sync::Mutex<bool>,
     followers: Mutex<Vec<Follower>>,
@@ -23,6 +24,7 @@ pub(super) struct Events {
 impl Default for Events {
     fn default() -> Self {
         Self {
+            requests: Default::default(),
             reading: false.into(),
             followers: Mutex::default(),
             everything: broadcast::Sender::new(1024),
@@ -66,6 +68,7 @@ impl Events {
     }
 
     pub fn deliver(&self, event: HostEvent, dialect: Dialect) {
+        self.requests.hear(&event, dialect);
         let mut followers = self.followers.lock();
         followers.retain(|follower| !follower.sender.is_closed());
         if let Some(session) = event.session() {

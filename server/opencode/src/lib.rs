@@ -18,6 +18,7 @@ pub mod local;
 mod message_id;
 mod places;
 mod message_parts;
+mod path_rules;
 mod process;
 mod readings;
 pub mod records;
@@ -34,6 +35,7 @@ mod stream;
 mod supervised;
 pub mod tool_calls;
 pub mod turn;
+mod wildcard;
 
 pub use config::{ConfigScope, server_names};
 pub use dialect::Dialect;
@@ -43,8 +45,8 @@ pub use host::Host;
 pub use http::Endpoint;
 use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
 pub use places::{no_session, open_existing, session_directory};
+pub use path_rules::PathRules;
 pub use process::Launch;
-pub use rules::PathRules;
 pub use site::Site;
 pub use supervised::{
     Access, Edits, REFUSED, ShellCall, Supervision, Supervisor, WorkerLimits, shell_call,

@@ -6,11 +6,9 @@ use serde_json::json;
 
 use super::{
     Dialect, Site,
+    path_rules::{Naming, PathRules},
     records::Agent,
-    rules::{
-        Action, Naming, PathRules, Rule, confined, decide, edits_within, no_subagents, repeated,
-        rule, stance,
-    },
+    rules::{Action, Rule, confined, decide, edits_within, no_subagents, repeated, rule, stance},
     supervised::Desk,
 };
 use crate::{
@@ -53,12 +51,21 @@ impl Site {
             .ok_or_else(|| Code::AgentNotFound.error(format!("The agent of {session_id} is gone.")))
     }
 
+    /// On a supervised host a project's config can protect more files, but none fewer.
     pub async fn read_rules(&self, agent: &Agent) -> Result<PathRules> {
-        Ok(PathRules::new(agent, "read", self.naming().await?))
+        let (naming, mut without_project) = (self.naming().await?, Vec::<Agent>::new());
+        if let Some(elsewhere) = self.desk().and_then(|desk| desk.folder_without_config(&naming)) {
+            let site = Site::open(&self.host, &elsewhere.to_string_lossy()).await?;
+            site.call(routes::ModelLoaded).await?;
+            without_project = site.fetch(routes::AgentList).await?;
+        }
+        let same = without_project.iter().find(|other| other.name == agent.name);
+        let agents: Vec<_> = same.or(without_project.first()).into_iter().chain([agent]).collect();
+        Ok(PathRules::new(&agents, "read", naming))
     }
 
     pub async fn edit_rules(&self, agent: &Agent) -> Result<PathRules> {
-        Ok(PathRules::new(agent, "edit", self.naming().await?))
+        Ok(PathRules::new(&[agent], "edit", self.naming().await?))
     }
 
     /// Whether the agent may read the file without asking.
@@ -126,7 +133,8 @@ impl Site {
         // 1.x only appends, so the agent's rules come first to undo the old ones. Subagents still get every denial.
         if self.dialect() == Dialect::V1 {
             wanted = [agent.rules.clone(), wanted].concat();
-            wanted.extend(denies_edits(&current).then(no_subagents).into_iter().flatten());
+            let cripples_subagents = denies_edits(&current) && !self.is_supervised();
+            wanted.extend(cripples_subagents.then(no_subagents).into_iter().flatten());
         }
         if self.dialect() == Dialect::V2 || !current.ends_with(&wanted) {
             self.call(routes::SessionWriteRules { session_id, rules: json!(wanted) }).await?;

@@ -10,7 +10,7 @@ use ocmcp_opencode::{
     input::Response,
     records::{Agent, ModelChoice, Session},
     routes,
-    turn::{End, Prompt, Turn, new_message_id},
+    turn::{Prompt, Turn, new_message_id},
 };
 use ocmcp_tests::{
     Dialect, Home, PATIENCE, Project, Script, Step, Value, host_environment, json, prerequisites,
@@ -32,9 +32,16 @@ pub struct Hosts {
     pub home: Home,
 }
 
+static HOSTS: [OnceLock<Hosts>; 2] = [OnceLock::new(), OnceLock::new()];
+
 impl Hosts {
+    pub fn stop_all() {
+        for hosts in HOSTS.iter().filter_map(OnceLock::get) {
+            wait(async { tokio::join!(hosts.supervised.stop(), hosts.plain.stop()) });
+        }
+    }
+
     pub fn of(dialect: Dialect) -> &'static Self {
-        static HOSTS: [OnceLock<Hosts>; 2] = [OnceLock::new(), OnceLock::new()];
         HOSTS[dialect.pick(0, 1)].get_or_init(|| {
             let home = Home::new();
             let launch = launch(dialect, &home);
@@ -54,6 +61,8 @@ pub fn host(launch: Launch) -> Arc<Host> {
 pub fn launch(dialect: Dialect, home: &Home) -> Launch {
     let variables = host_environment(dialect, home).into_iter();
     let mut env: Vec<_> = variables.map(|(name, value)| (&*name.leak(), value)).collect();
+    let dead_end = env.iter().find(|(name, _)| *name == "HF_ENDPOINT").unwrap().1.clone();
+    env.push(("npm_config_registry", dead_end));
     let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let mut withheld: Vec<_> =
         inherited.filter(|name| env.iter().all(|(own, _)| own != name)).collect();
@@ -164,8 +173,10 @@ impl Worker {
     pub fn run(&self, steps: impl IntoIterator<Item = Step>) -> Done {
         let session = self.session();
         let supervision = self.site.supervise(&session.id, &self.limits, self.fence.clone());
-        let _supervision = self.site.is_supervised().then(|| wait(supervision).unwrap());
-        self.prompt(session, steps)
+        let supervision = self.site.is_supervised().then(|| wait(supervision).unwrap());
+        let done = self.prompt(session, steps);
+        supervision.into_iter().for_each(|supervision| wait(supervision.end()).unwrap());
+        done
     }
 
     pub fn prompt(&self, session: Session, steps: impl IntoIterator<Item = Step>) -> Done {
@@ -194,7 +205,7 @@ impl Worker {
                 }
             }
         });
-        assert_eq!(ending.end, End::Completed, "{:#?}", ending.work.tools);
+        assert_eq!(ending.work.text, "Done.", "{:?} after {:?}", ending.end, ending.work.tools);
         Done { session, results: script.tool_results(), script, left_for_user }
     }
 }

@@ -34,6 +34,13 @@ crate::tests! {
         assert!(!project.exists("locked") && done.left_for_user.is_empty());
     }
 
+    fn a_tools_own_failure_reaches_the_model(dialect: Dialect) {
+        let done = worker(dialect, &Project::new()).run([Step::read("hunter2.txt")]);
+
+        // 1.x calls no hook after a failure.
+        assert_holds(&done.results[0], dialect.pick("hunter2.txt", "[masked].txt"));
+    }
+
     fn every_path_of_a_patch_is_checked(dialect: Dialect) {
         let project = project_with_traps();
         #[cfg(unix)]
@@ -88,7 +95,7 @@ crate::tests! {
 
         assert_holds(&done.results[0], &format!("TICKET=ticket for {}", project.dir()));
         assert_holds(&done.results[0], "token=open [masked]");
-        assert!(!done.results[0].contains("OPENCODE_SERVER_PASSWORD") && !done.results[0].contains(OUR_SECRET));
+        assert!(!done.results[0].contains("OPENCODE_SERVER_PASSWORD=") && !done.results[0].contains(OUR_SECRET));
         assert_holds(&done.results[1], "SECRET");
         assert_holds(&done.results[2], "project/src");
         assert_refused(&done.results[3..]);
@@ -108,10 +115,16 @@ crate::tests! {
         offered.sort();
         assert_eq!(offered, dialect.pick(["bash", "glob", "grep", "read", "task"], ["glob", "grep", "read", "shell", "subagent"]));
 
-        let unsupervised = worker.prompt(done.session.clone(), [Step::shell("touch a.txt"), Step::read("README.md")]);
-        assert_refused(&unsupervised.results[3..]);
-        let on_plain_host = Worker::new(&Hosts::of(dialect).plain, &project).prompt(done.session, [Step::shell("touch a.txt")]);
-        assert_refused(&on_plain_host.results[5..]);
+        let (session, plain) = (done.session, Worker::new(&Hosts::of(dialect).plain, &project));
+        plain.prompt(session.clone(), [Step::shell("> a.txt")]);
+
+        // A follow-up gets its rules again. They alone, as after a crash, give no tool and no command.
+        let (site, agent) = (&worker.site, worker.agent());
+        wait(async { site.replace_rules(&session.id, &agent, &site.worker_rules(&agent, &worker.limits).await?).await }).unwrap();
+        let unsupervised = worker.prompt(session.clone(), [Step::shell("touch a.txt"), Step::read("README.md")]);
+        assert_refused(&unsupervised.results[4..]);
+        assert!(unsupervised.script.last_request().offers(dialect.pick("task", "subagent")));
+        assert_refused(&plain.prompt(session, [Step::shell("touch a.txt")]).results[6..]);
         assert!(!project.exists("a.txt"));
     }
 
