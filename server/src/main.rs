@@ -33,7 +33,8 @@ fn main() -> ExitCode {
     // These are other roles of this executable, which need it while it has a single thread.
     ocmcp_sandbox::run_if_asked();
     if let Some(call) = opencode::shell_call() {
-        let enter = |call: opencode::ShellCall| ocmcp_sandbox::enter(call.ticket.as_ref(), &call.argv);
+        let enter =
+            |call: opencode::ShellCall| ocmcp_sandbox::enter(call.ticket.as_ref(), &call.argv);
         eprintln!("{}", call.map_or_else(|why| why, |call| enter(call).to_string()));
         return ExitCode::from(ocmcp_sandbox::NOT_RUN as u8);
     }

@@ -158,7 +158,9 @@ pub fn nearest(
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 20;
     match names.split_at_checked(SHOWN) {
-        Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
+        Some((shown, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", shown.join(", "), rest.len())
+        }
         _ => names.join(", "),
     }
 }

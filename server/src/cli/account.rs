@@ -2,12 +2,7 @@
 
 use serde_json::json;
 
-use crate::{
-    advice,
-    error::Error,
-    opencode::shaping::text,
-    task::Task,
-};
+use crate::{advice, error::Error, opencode::shaping::text, task::Task};
 
 pub fn of(task: &Task) -> String {
     let report = &task.report;
@@ -22,13 +17,26 @@ pub fn of(task: &Task) -> String {
         listed("Also changed by the check", &report.changed_by_check),
         listed("Changed meanwhile, by no tool call of the worker", &report.changed_meanwhile),
         listed("Available models", &report.alternatives),
-        if report.is_held { "The changes were not applied. They are held for a week.".into() } else { String::new() },
+        if report.is_held {
+            "The changes were not applied. They are held for a week.".into()
+        } else {
+            String::new()
+        },
     ];
-    paragraphs.extend(report.racers.iter().map(|racer| format!("{}  {}  {}", text(&json!(racer.status)), racer.model, racer.job_id)));
-    paragraphs.extend(report.confinement.iter().map(|confined| listed(&format!("The sandbox ({}) lacks", confined.name), &confined.lacks)));
+    paragraphs.extend(
+        report.racers.iter().map(|racer| {
+            format!("{}  {}  {}", text(&json!(racer.status)), racer.model, racer.job_id)
+        }),
+    );
+    paragraphs.extend(report.confinement.iter().map(|confined| {
+        listed(&format!("The sandbox ({}) lacks", confined.name), &confined.lacks)
+    }));
     paragraphs.extend(report.warnings.iter().map(|warning| format!("Warning: {warning}")));
     let headline = [state(task), report.work.model.clone().unwrap_or_default(), task.id.clone()];
-    paragraphs.push(joined([joined(headline, "  "), task.error().map(in_words).unwrap_or_default()], "\n"));
+    paragraphs.push(joined(
+        [joined(headline, "  "), task.error().map(in_words).unwrap_or_default()],
+        "\n",
+    ));
     paragraphs.push(next_commands(task));
     printable(&joined(paragraphs, "\n\n"))
 }
@@ -48,14 +56,18 @@ fn next_commands(Task { id, report, session_id, .. }: &Task) -> String {
         (!report.touched.is_empty(), format!("Diff:   ocmcp jobs {id}")),
         (report.is_held, format!("Apply:  ocmcp apply {id}")),
         (report.can_undo, format!("Undo:   ocmcp undo {id}")),
-        (report.verdict.is_some() && !session.is_empty(), format!("Go on:  ocmcp delegate --session {session} TASK")),
+        (
+            report.verdict.is_some() && !session.is_empty(),
+            format!("Go on:  ocmcp delegate --session {session} TASK"),
+        ),
     ];
     joined(commands.into_iter().filter_map(|(applies, line)| applies.then_some(line)), "\n")
 }
 
 /// A model's or a file's control characters must not steer the terminal.
 pub fn printable(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+    text.replace("\r\n", "\n")
+        .replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
 pub fn listed(label: &str, names: &[String]) -> String {

@@ -140,16 +140,19 @@ async fn carry_out(
     let call = &Call { takes_tasks: true, ..Call::new(app, &Arc::default()) };
     let reply = async {
         let (tool, args) = tool_call?;
-        let started = stop.run_until_cancelled(with_progress(call, crate::tools::run(call, tool, args))).await;
+        let started = stop
+            .run_until_cancelled(with_progress(call, crate::tools::run(call, tool, args)))
+            .await;
         let task = match started.transpose()? {
             None => return Ok(Reply::Json(json!({ "status": Verdict::Cancelled }))),
             Some(Reply::Task(task)) if !task.has_ended() => task,
             Some(finished) => return Ok(finished),
         };
-        let ended = match stop.run_until_cancelled(questions::answer_until_end(call, &task.id)).await {
-            Some(ended) => ended?,
-            None => app.jobs().await?.cancel(&task.id).await?,
-        };
+        let ended =
+            match stop.run_until_cancelled(questions::answer_until_end(call, &task.id)).await {
+                Some(ended) => ended?,
+                None => app.jobs().await?.cancel(&task.id).await?,
+            };
         Ok(Reply::Task(ended.into()))
     };
     let code = finish(app, reply.await, is_for_person);
@@ -173,7 +176,10 @@ async fn delegation(app: &App, options: Delegate, is_for_person: bool) -> Result
         ("contextFiles", json!(options.file)),
         ("modelOverride", json!(named)),
         ("models", json!(racers)),
-        ("isolation", json!(options.worktree.then_some("worktree").or(options.in_place.then_some("none")))),
+        (
+            "isolation",
+            json!(options.worktree.then_some("worktree").or(options.in_place.then_some("none"))),
+        ),
         ("sessionId", json!(options.session)),
         ("readOnly", json!(app.settings.read_only)),
         ("timeoutMs", json!(options.timeout.map(|seconds| u64::from(seconds) * 1000))),
@@ -182,7 +188,14 @@ async fn delegation(app: &App, options: Delegate, is_for_person: bool) -> Result
     ];
     extend(&mut args, flags.into_iter().filter(|(_, value)| holds(value)).collect());
     let switched_off = [("useMemory", options.no_memory), ("apply", options.no_apply)];
-    extend(&mut args, switched_off.into_iter().filter(|(_, is_off)| *is_off).map(|(key, _)| (key, false)).collect());
+    extend(
+        &mut args,
+        switched_off
+            .into_iter()
+            .filter(|(_, is_off)| *is_off)
+            .map(|(key, _)| (key, false))
+            .collect(),
+    );
     Ok(args)
 }
 
@@ -207,20 +220,44 @@ fn arguments(key: &str, text: String) -> Result<Value> {
 
 fn finish(app: &App, reply: Result<Reply>, is_for_person: bool) -> ExitCode {
     let (shown, code) = match reply {
-        Ok(Reply::Task(task)) if is_for_person => (Reply::Text(account::of(&task)), exit_code(app, &task)),
+        Ok(Reply::Task(task)) if is_for_person => {
+            (Reply::Text(account::of(&task)), exit_code(app, &task))
+        }
         Ok(Reply::Task(task)) => (app.shape.for_delegator(&task).into(), exit_code(app, &task)),
         // No job was started.
         Ok(Reply::Json(answer)) => {
-            let code = if answer["status"] == json!(Verdict::ModelUnavailable) { EXIT_MODEL_UNAVAILABLE } else { 0 };
-            let words = ["status", "message", "actionRequired"].map(|key| crate::opencode::shaping::text(&answer[key]));
-            (if is_for_person { Reply::Text(account::joined(words, "
-")) } else { Reply::Json(answer) }, code)
+            let code = if answer["status"] == json!(Verdict::ModelUnavailable) {
+                EXIT_MODEL_UNAVAILABLE
+            } else {
+                0
+            };
+            let words = ["status", "message", "actionRequired"]
+                .map(|key| crate::opencode::shaping::text(&answer[key]));
+            (
+                if is_for_person {
+                    Reply::Text(account::joined(
+                        words, "
+",
+                    ))
+                } else {
+                    Reply::Json(answer)
+                },
+                code,
+            )
         }
         Ok(other) => (other, 1),
         Err(error) => {
             let code = if error.code == Code::InvalidArgument { super::EXIT_USAGE } else { 1 };
-            let failure = json!({ "status": "BRIDGE_ERROR", "message": error.to_string(), "error": error });
-            (if is_for_person { Reply::Text(account::printable(&account::in_words(&error))) } else { Reply::Failure(failure) }, code)
+            let failure =
+                json!({ "status": "BRIDGE_ERROR", "message": error.to_string(), "error": error });
+            (
+                if is_for_person {
+                    Reply::Text(account::printable(&account::in_words(&error)))
+                } else {
+                    Reply::Failure(failure)
+                },
+                code,
+            )
         }
     };
     print(shown);
@@ -228,7 +265,11 @@ fn finish(app: &App, reply: Result<Reply>, is_for_person: bool) -> ExitCode {
 }
 
 fn exit_code(app: &App, task: &Task) -> u8 {
-    let verdict = if app.shape == Shape::Nested { opencode_delegate::status(task) } else { task.report.verdict };
+    let verdict = if app.shape == Shape::Nested {
+        opencode_delegate::status(task)
+    } else {
+        task.report.verdict
+    };
     match verdict {
         _ if !task.report.unexpected.is_empty() => 7,
         Some(Verdict::VerifiedPass | Verdict::CompletedUnverified) => 0,

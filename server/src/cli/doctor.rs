@@ -4,8 +4,8 @@ use std::{process::ExitCode, sync::Arc};
 
 use serde_json::json;
 
+use super::call::print;
 use super::progress::with_progress;
-use super::call::{print};
 use crate::{
     app::App,
     doctor::{self, Check, ShownSetting, Status},

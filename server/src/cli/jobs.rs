@@ -111,10 +111,15 @@ pub async fn latest_held(app: &App, directory: Option<&str>) -> Result<String> {
 }
 
 /// The project, and its delegations that could write, newest first. A race stands for its children.
-async fn writing_tasks(app: &App, directory: Option<&str>) -> Result<(std::path::PathBuf, Vec<Task>)> {
+async fn writing_tasks(
+    app: &App,
+    directory: Option<&str>,
+) -> Result<(std::path::PathBuf, Vec<Task>)> {
     let folder = app.routing.folder(&Client::default(), directory)?;
     let folder = dunce::canonicalize(&folder).unwrap_or(folder);
     let mut tasks = app.jobs().await?.list(MOST_SEARCHED).await?;
-    tasks.retain(|task| folder == *task.directory && task.contract.writes() && task.parent.is_none());
+    tasks.retain(|task| {
+        folder == *task.directory && task.contract.writes() && task.parent.is_none()
+    });
     Ok((folder, tasks))
 }

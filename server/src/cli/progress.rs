@@ -29,4 +29,3 @@ pub async fn with_progress<T>(call: &Call, work: impl Future<Output = T>) -> T {
         }
     }
 }
-

@@ -9,7 +9,12 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::refusal::Answer;
-use crate::{app::App, opencode::shaping::extend, projections::{job, opencode_delegate}, task::Task};
+use crate::{
+    app::App,
+    opencode::shaping::extend,
+    projections::{job, opencode_delegate},
+    task::Task,
+};
 
 const MOST_LISTED: usize = 100;
 
@@ -35,6 +40,9 @@ fn row(task: &Task) -> Value {
     let (mut row, work) = (job::summary(task), &task.report.work);
     let tokens = work.tokens.input + work.tokens.output + work.tokens.reasoning;
     let usage = task.has_ended().then(|| json!({ "tokens": tokens, "cost": work.cost }));
-    extend(&mut row, json!({ "model": work.model, "usage": usage, "activity": task.progress.activity }));
+    extend(
+        &mut row,
+        json!({ "model": work.model, "usage": usage, "activity": task.progress.activity }),
+    );
     row
 }

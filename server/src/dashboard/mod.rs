@@ -25,7 +25,8 @@ use crate::{
 };
 
 /// What the page can do. Going through the tools keeps the user's restrictions in force.
-const ACTIONS: [&str; 4] = ["opencode_job_input", "opencode_job_cancel", "opencode_apply", "opencode_undo"];
+const ACTIONS: [&str; 4] =
+    ["opencode_job_input", "opencode_job_cancel", "opencode_apply", "opencode_undo"];
 
 /// Even if stored text were taken for markup, nothing in it could run or load.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \

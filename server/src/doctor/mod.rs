@@ -64,11 +64,17 @@ pub async fn checks(app: &Arc<App>, directory: Option<&str>) -> Vec<Check> {
         app.routing.workspaces().into_iter().filter(|workspace| workspace.name != routing::DEFAULT)
     {
         let found = async {
-            version(&app.routing.site(Purpose::Looking, &Client::default(), Some(&workspace.name), None).await?).await
+            version(
+                &app.routing
+                    .site(Purpose::Looking, &Client::default(), Some(&workspace.name), None)
+                    .await?,
+            )
+            .await
         };
         checks.push(Check::required(format!("Workspace {}", workspace.name), found.await));
     }
-    checks.push(Check::required("Job store", app.jobs().await.map(|jobs| jobs.table.store.place())));
+    checks
+        .push(Check::required("Job store", app.jobs().await.map(|jobs| jobs.table.store.place())));
     checks.push(Check::required(
         "Snapshots",
         async { app.engine().await?.snapshot_place().await }.await,
@@ -110,13 +116,24 @@ async fn sandbox(app: &App, directory: Option<&str>) -> Option<Check> {
         Err(error) => return Some(Check::required("Sandbox", Err(error))),
     };
     let fix = match confinement.mechanism() {
-        _ if confinement.is_off() => Some("Unset OCMCP_SANDBOX. Until then a worker's shell can do whatever you can."),
-        None => Some("Use a system that allows user namespaces or Landlock, or accept the risk with OCMCP_SANDBOX=off."),
-        Some(_) if !site.is_supervised() => Some("Unset OPENCODE_BASE_URL, so that ocmcp starts OpenCode itself."),
+        _ if confinement.is_off() => {
+            Some("Unset OCMCP_SANDBOX. Until then a worker's shell can do whatever you can.")
+        }
+        None => Some(
+            "Use a system that allows user namespaces or Landlock, or accept the risk with OCMCP_SANDBOX=off.",
+        ),
+        Some(_) if !site.is_supervised() => {
+            Some("Unset OPENCODE_BASE_URL, so that ocmcp starts OpenCode itself.")
+        }
         Some(_) => None,
     };
     let status = if fix.is_some() { Status::Warning } else { Status::Ok };
-    Some(Check { name: "Sandbox".into(), status, detail: confinement.describe(&site).to_string(), fix: fix.map(Into::into) })
+    Some(Check {
+        name: "Sandbox".into(),
+        status,
+        detail: confinement.describe(&site).to_string(),
+        fix: fix.map(Into::into),
+    })
 }
 
 /// Every setting that has a value, without its secrets.

@@ -38,23 +38,40 @@ async fn opencode_delegate(call: &Call, args: args::OpencodeDelegate) -> Result<
     let delegation = Delegation {
         read_only: args.read_only,
         allowed_paths: args.allowed_paths,
-        in_copy: args.isolation.map(|isolation| isolation == args::OpencodeDelegateIsolation::Worktree),
+        in_copy: args
+            .isolation
+            .map(|isolation| isolation == args::OpencodeDelegateIsolation::Worktree),
         racers: args.models.unwrap_or_default(),
         files: args.context_files,
         ..args.terms.delegation(&args.policy)
     };
-    let request = request(args.brief, args.session_id.as_deref(), args.model_override.as_deref(), delegation);
+    let request =
+        request(args.brief, args.session_id.as_deref(), args.model_override.as_deref(), delegation);
     delegate(call, args.directory.as_deref(), request, &args.policy, args.timeout_seconds).await
 }
 
 #[handler]
 async fn opencode_continue(call: &Call, args: args::OpencodeContinue) -> Result<Reply> {
-    let delegation = Delegation { allowed_paths: args.allowed_paths, widens: true, ..args.terms.delegation(&args.policy) };
-    let request = request(args.delta_brief, Some(&args.session_id), args.model_override.as_deref(), delegation);
+    let delegation = Delegation {
+        allowed_paths: args.allowed_paths,
+        widens: true,
+        ..args.terms.delegation(&args.policy)
+    };
+    let request = request(
+        args.delta_brief,
+        Some(&args.session_id),
+        args.model_override.as_deref(),
+        delegation,
+    );
     delegate(call, args.directory.as_deref(), request, &args.policy, args.timeout_seconds).await
 }
 
-pub fn request<'a>(text: String, session: Option<&'a str>, model: Option<&'a str>, delegation: Delegation) -> Request<'a> {
+pub fn request<'a>(
+    text: String,
+    session: Option<&'a str>,
+    model: Option<&'a str>,
+    delegation: Delegation,
+) -> Request<'a> {
     Request {
         session,
         assignee: Assignee { model: Wanted { id: model, ..Wanted::default() }, agent: None },
@@ -86,7 +103,9 @@ async fn delegate(
     }
     let named = request.assignee.model.id;
     match engine.start(site.clone(), &call.app.settings, request).await {
-        Err(error) if error.code == Code::ModelUnavailable => unavailable(call, &site, named, error).await,
+        Err(error) if error.code == Code::ModelUnavailable => {
+            unavailable(call, &site, named, error).await
+        }
         started => report_or_handle(call, started?, seconds_left(seconds, begun)).await,
     }
 }
@@ -99,7 +118,10 @@ async fn report_or_handle(call: &Call, id: String, seconds: f64) -> Result<Reply
 }
 
 pub async fn notes_for(call: &Call, site: &Site, task: &str, is_wanted: bool) -> Briefing {
-    match site.local_folder().filter(|_| is_wanted && call.app.surface.allows("search_memory").is_ok()) {
+    match site
+        .local_folder()
+        .filter(|_| is_wanted && call.app.surface.allows("search_memory").is_ok())
+    {
         Some(folder) => call.app.briefing(folder, task).await,
         None => Briefing::default(),
     }
@@ -130,17 +152,23 @@ async fn opencode_diff(call: &Call, args: args::OpencodeDiff) -> Result<Reply> {
             .next("opencode_session_diff has what OpenCode recorded."));
     }
     if !task.has_ended() {
-        return Err(Code::Conflict.error("That job has not ended.").next("Call opencode_wait first."));
+        return Err(Code::Conflict
+            .error("That job has not ended.")
+            .next("Call opencode_wait first."));
     }
     let Some(diff) = jobs.table.diff(&task.id).await?.filter(|diff| !diff.is_empty()) else {
         return Ok(Reply::Text("No file was changed.".into()));
     };
     let Some(file) = args.file else { return Ok(Reply::Text(diff)) };
-    let inside = file.strip_prefix(&task.directory).and_then(|rest| rest.strip_prefix('/')).unwrap_or(&file);
+    let inside =
+        file.strip_prefix(&task.directory).and_then(|rest| rest.strip_prefix('/')).unwrap_or(&file);
     match part_of_diff(&diff, inside) {
         part if part.is_empty() => Err(Code::NotFound
             .error(format!("The job did not change `{}`.", crate::error::excerpt(&file)))
-            .next(format!("The nearest that it changed are: {}.", crate::error::nearest(inside, &task.report.touched, 8)))),
+            .next(format!(
+                "The nearest that it changed are: {}.",
+                crate::error::nearest(inside, &task.report.touched, 8)
+            ))),
         part => Ok(Reply::Text(part)),
     }
 }

@@ -12,16 +12,26 @@ use crate::{
 #[handler]
 async fn opencode_message_send(call: &Call, args: args::OpencodeMessageSend) -> Result<Reply> {
     let (directory, session) = (args.directory.as_deref(), args.session_id.as_str());
-    let mut request = Request { session: Some(session), ..args.model.request(args.text, args.format) };
+    let mut request =
+        Request { session: Some(session), ..args.model.request(args.text, args.format) };
     request.prompt.system = args.system;
     // Context starts no turn, so there is nothing for a job to follow.
     if args.no_reply && args.no_reply_means == args::OpencodeMessageSendNoReplyMeans::Context {
         let site = call.site(directory, Some(session)).await?;
         site.require_idle(session).await?;
-        let session = continue_session(&site, &call.app.settings, session, request.assignee, &mut request.prompt).await?;
+        let session = continue_session(
+            &site,
+            &call.app.settings,
+            session,
+            request.assignee,
+            &mut request.prompt,
+        )
+        .await?;
         let id = new_message_id();
         request.prompt.send(&site, &session, &id, true).await?;
-        return Ok(Reply::Json(json!({ "sessionId": session.id, "messageId": id, "status": "added" })));
+        return Ok(Reply::Json(
+            json!({ "sessionId": session.id, "messageId": id, "status": "added" }),
+        ));
     }
     if args.no_reply {
         return Ok(call.show(&submit(call, directory, request).await?));
@@ -30,22 +40,30 @@ async fn opencode_message_send(call: &Call, args: args::OpencodeMessageSend) -> 
 }
 
 #[handler]
-async fn opencode_message_send_async(call: &Call, args: args::OpencodeMessageSendAsync) -> Result<Reply> {
-    let request = Request { session: Some(&args.session_id), ..args.model.request(args.text, args.format) };
+async fn opencode_message_send_async(
+    call: &Call,
+    args: args::OpencodeMessageSendAsync,
+) -> Result<Reply> {
+    let request =
+        Request { session: Some(&args.session_id), ..args.model.request(args.text, args.format) };
     Ok(call.show(&submit(call, args.directory.as_deref(), request).await?))
 }
 
 #[handler]
-async fn opencode_command_execute(call: &Call, args: args::OpencodeCommandExecute) -> Result<Reply> {
+async fn opencode_command_execute(
+    call: &Call,
+    args: args::OpencodeCommandExecute,
+) -> Result<Reply> {
     let mut request = args.model.request(args.arguments.unwrap_or_default(), None);
-    (request.session, request.prompt.command) = (Some(&args.session_id), Some(args.command));
+    (request.session, request.prompt.command) =
+        (Some(args.session_id.as_str()), Some(args.command));
     answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
 }
 
 #[handler]
 async fn opencode_session_init(call: &Call, args: args::OpencodeSessionInit) -> Result<Reply> {
     let mut request = args.model.request(String::new(), None);
-    (request.session, request.prompt.command) = (Some(&args.id), Some("init".into()));
+    (request.session, request.prompt.command) = (Some(args.id.as_str()), Some("init".into()));
     request.message_id = args.message_id;
     answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
 }

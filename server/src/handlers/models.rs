@@ -12,7 +12,12 @@ use crate::{
 };
 
 /// The answer to a call that named a model which the host does not have.
-pub async fn unavailable(call: &Call, site: &Site, named: Option<&str>, error: Error) -> Result<Reply> {
+pub async fn unavailable(
+    call: &Call,
+    site: &Site,
+    named: Option<&str>,
+    error: Error,
+) -> Result<Reply> {
     let file = Models::for_delegation(site, &call.app.settings).await?.file;
     Ok(Reply::Json(json!({
         "status": Verdict::ModelUnavailable,
@@ -47,7 +52,9 @@ async fn opencode_models(call: &Call, args: args::OpencodeModels) -> Result<Repl
         }
     };
     models.file.set(key, &value)?;
-    Ok(Reply::Json(json!({ "status": "CONFIG_UPDATED", shown_as: value, "configPath": models.file.path })))
+    Ok(Reply::Json(
+        json!({ "status": "CONFIG_UPDATED", shown_as: value, "configPath": models.file.path }),
+    ))
 }
 
 async fn overview(site: &Site, models: &Models<'_>, refresh: bool) -> Result<Reply> {
@@ -77,7 +84,8 @@ async fn overview(site: &Site, models: &Models<'_>, refresh: bool) -> Result<Rep
 async fn models(call: &Call, args: args::Models) -> Result<Reply> {
     let site = call.site_for(Purpose::Looking, None, None).await?;
     let default = Models::for_delegation(&site, &call.app.settings).await?.default_name().await;
-    let shown = recommended(&site).await?.into_iter().filter(|model| !args.free_only || model.is_free());
+    let shown =
+        recommended(&site).await?.into_iter().filter(|model| !args.free_only || model.is_free());
     let names: Vec<String> = shown.map(|model| model.choice.to_string()).collect();
     let error = default.as_ref().err().map(ToString::to_string);
     Ok(Reply::Json(

@@ -23,7 +23,11 @@ async fn opencode_provider_test(call: &Call, args: args::OpencodeProviderTest) -
     let task = Request {
         title: Some("Provider test"),
         assignee: Assignee { model, agent: None },
-        prompt: Prompt { text: "Answer with the one word OK.".into(), format: args.format, ..Prompt::default() },
+        prompt: Prompt {
+            text: "Answer with the one word OK.".into(),
+            format: args.format,
+            ..Prompt::default()
+        },
         ..Request::default()
     };
     let job = start_and_wait(call, directory, task, args.timeout_seconds).await?;

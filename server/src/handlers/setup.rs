@@ -19,7 +19,9 @@ async fn opencode_setup(call: &Call, args: args::OpencodeSetup) -> Result<Reply>
     )?;
     let mut providers = BTreeMap::<&str, usize>::new();
     models.iter().for_each(|model| *providers.entry(&model.choice.provider).or_default() += 1);
-    let default = async { Models::for_prompt(&site, &call.app.settings, Default::default())?.checked_default().await };
+    let default = async {
+        Models::for_prompt(&site, &call.app.settings, Default::default())?.checked_default().await
+    };
     let (default, problem) = match default.await {
         _ if models.is_empty() => {
             (None, Some(Code::ProviderAuth.error("OpenCode has no provider signed in.")))

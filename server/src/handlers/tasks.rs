@@ -36,25 +36,37 @@ impl args::Model {
 /// Returns the job's id.
 async fn start(call: &Call, directory: Option<&str>, request: Request<'_>) -> Result<String> {
     call.progress.send_replace("reaching OpenCode".into());
-    let (site, engine) = tokio::try_join!(call.site(directory, request.session), call.app.engine())?;
+    let (site, engine) =
+        tokio::try_join!(call.site(directory, request.session), call.app.engine())?;
     engine.start(site, &call.app.settings, request).await
 }
 
 /// The job once the host has its prompt, or once it is queued.
 pub async fn submit(call: &Call, directory: Option<&str>, request: Request<'_>) -> Result<Task> {
     let id = start(call, directory, request).await?;
-    let is_on_its_way = |task: &Task| task.status() != Status::Accepted || task.progress.queued_behind.is_some();
+    let is_on_its_way =
+        |task: &Task| task.status() != Status::Accepted || task.progress.queued_behind.is_some();
     call.app.jobs().await?.wait_for(&id, TIME_TO_SUBMIT, is_on_its_way).await
 }
 
 /// Starting OpenCode counts against the wait, since it counts against the client's time-out.
-pub async fn start_and_wait(call: &Call, directory: Option<&str>, request: Request<'_>, seconds: f64) -> Result<Task> {
+pub async fn start_and_wait(
+    call: &Call,
+    directory: Option<&str>,
+    request: Request<'_>,
+    seconds: f64,
+) -> Result<Task> {
     let begun = std::time::Instant::now();
     let id = start(call, directory, request).await?;
     wait_for(call, id, seconds_left(seconds, begun)).await
 }
 
-pub async fn answer_to(call: &Call, directory: Option<&str>, request: Request<'_>, seconds: f64) -> Result<Reply> {
+pub async fn answer_to(
+    call: &Call,
+    directory: Option<&str>,
+    request: Request<'_>,
+    seconds: f64,
+) -> Result<Reply> {
     Ok(call.app.shape.after_wait(&start_and_wait(call, directory, request, seconds).await?).into())
 }
 
@@ -84,7 +96,8 @@ async fn opencode_ask(call: &Call, args: args::OpencodeAsk) -> Result<Reply> {
 
 #[handler]
 async fn opencode_reply(call: &Call, args: args::OpencodeReply) -> Result<Reply> {
-    let request = Request { session: Some(&args.session_id), ..args.model.request(args.prompt, args.format) };
+    let request =
+        Request { session: Some(&args.session_id), ..args.model.request(args.prompt, args.format) };
     answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
 }
 
@@ -103,7 +116,12 @@ async fn opencode_check(call: &Call, args: args::OpencodeCheck) -> Result<Reply>
         details["tools"] = json!(task.report.work.tools);
         if let Some(session_id) = &task.session_id {
             // The job can be read without its host; its to-do list cannot.
-            let todos = async { site_of_session(call, None, session_id).await?.call(routes::SessionTodo { session_id }).await };
+            let todos = async {
+                site_of_session(call, None, session_id)
+                    .await?
+                    .call(routes::SessionTodo { session_id })
+                    .await
+            };
             details["todos"] = json!(todos.await.ok());
         }
         details["diff"] = json!(jobs.table.diff(&id).await?);
@@ -116,7 +134,11 @@ async fn opencode_wait(call: &Call, args: args::OpencodeWait) -> Result<Reply> {
     let (session, message) = (args.session_id.as_deref(), args.message_id.as_deref());
     let Some(mut ids) = args.job_ids.filter(|ids| !ids.is_empty()) else {
         let id = job_meant(call, args.job_id, session, message, args.directory.as_deref()).await?;
-        return Ok(call.app.shape.after_wait(&wait_for(call, id, args.timeout_seconds).await?).into());
+        return Ok(call
+            .app
+            .shape
+            .after_wait(&wait_for(call, id, args.timeout_seconds).await?)
+            .into());
     };
     if session.is_some() || message.is_some() {
         return Err(Code::InvalidArgument.error("Give `jobIds` or `sessionId`, not both."));
@@ -124,7 +146,8 @@ async fn opencode_wait(call: &Call, args: args::OpencodeWait) -> Result<Reply> {
     ids.extend(args.job_id.filter(|id| !ids.contains(id)));
     let until = if args.until == args::OpencodeWaitUntil::All { Until::All } else { Until::First };
     let tasks = wait_for_several(call, &ids, until, args.timeout_seconds).await?;
-    let unfinished: Vec<&String> = tasks.iter().filter(|task| !task.has_ended()).map(|task| &task.id).collect();
+    let unfinished: Vec<&String> =
+        tasks.iter().filter(|task| !task.has_ended()).map(|task| &task.id).collect();
     let shown: Value = tasks.iter().map(|task| call.app.shape.of(task).value).collect();
     Ok(Reply::Json(json!({ "unfinished": unfinished, "jobs": shown })))
 }

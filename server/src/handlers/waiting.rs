@@ -22,8 +22,14 @@ pub enum Until {
 
 /// Waits until jobs end, need input, or stand behind one that does. A provider's refusal also ends
 /// the wait for a plain job, once, since the host may go on retrying for an hour.
-pub async fn wait_for_several(call: &Call, ids: &[String], until: Until, seconds: f64) -> Result<Vec<Task>> {
-    let (jobs, start, limit) = (call.app.jobs().await?, Instant::now(), Duration::from_secs_f64(seconds));
+pub async fn wait_for_several(
+    call: &Call,
+    ids: &[String],
+    until: Until,
+    seconds: f64,
+) -> Result<Vec<Task>> {
+    let (jobs, start, limit) =
+        (call.app.jobs().await?, Instant::now(), Duration::from_secs_f64(seconds));
     let mut were_retrying = Vec::new();
     for id in ids {
         were_retrying.push(jobs.get(id).await?.progress.retry.is_some());
@@ -31,21 +37,32 @@ pub async fn wait_for_several(call: &Call, ids: &[String], until: Until, seconds
     let needs_caller = |(task, was_retrying): (&Task, &bool)| {
         // A job that was just answered takes a moment to stop being in the way.
         let is_blocked = task.progress.blocked_by.is_some() && start.elapsed() >= PROGRESS_EVERY;
-        let began_retrying = task.progress.retry.is_some() && !was_retrying && !task.contract.is_guarded();
+        let began_retrying =
+            task.progress.retry.is_some() && !was_retrying && !task.contract.is_guarded();
         is_blocked || began_retrying || task.status() == Status::InputRequired
     };
     let is_enough = |now: &[Task]| {
-        let have_ended = if until == Until::All { now.iter().all(Task::has_ended) } else { now.iter().any(Task::has_ended) };
+        let have_ended = if until == Until::All {
+            now.iter().all(Task::has_ended)
+        } else {
+            now.iter().any(Task::has_ended)
+        };
         have_ended || now.iter().zip(&were_retrying).any(needs_caller)
     };
     loop {
-        let now = jobs.wait(ids, limit.saturating_sub(start.elapsed()).min(PROGRESS_EVERY), is_enough).await?;
+        let now = jobs
+            .wait(ids, limit.saturating_sub(start.elapsed()).min(PROGRESS_EVERY), is_enough)
+            .await?;
         if is_enough(&now) || start.elapsed() >= limit {
             return Ok(now);
         }
         call.progress.send_replace(match &now[..] {
             [task] => progress(task),
-            all => format!("{} of {} jobs have ended", all.iter().filter(|task| task.has_ended()).count(), all.len()),
+            all => format!(
+                "{} of {} jobs have ended",
+                all.iter().filter(|task| task.has_ended()).count(),
+                all.len()
+            ),
         });
     }
 }
@@ -60,8 +77,12 @@ pub fn seconds_left(seconds: f64, begun: std::time::Instant) -> f64 {
 
 fn progress(Task { progress, .. }: &Task) -> String {
     match (&progress.blocked_by, &progress.retry, &progress.activity) {
-        (Some(blocker), ..) => format!("{} waits for an answer to: {}", blocker.job_id, blocker.question),
-        (_, Some(retry), _) => format!("the provider refused ({}); OpenCode will retry", retry.message),
+        (Some(blocker), ..) => {
+            format!("{} waits for an answer to: {}", blocker.job_id, blocker.question)
+        }
+        (_, Some(retry), _) => {
+            format!("the provider refused ({}); OpenCode will retry", retry.message)
+        }
         (.., Some(activity)) => activity.clone(),
         _ if progress.queued_behind.is_some() => "waiting for the session's earlier job".into(),
         _ => "OpenCode is working".into(),
@@ -69,10 +90,17 @@ fn progress(Task { progress, .. }: &Task) -> String {
 }
 
 /// A session's place, on the host that runs its turns.
-pub async fn site_of_session(call: &Call, directory: Option<&str>, session: &str) -> Result<crate::opencode::Site> {
+pub async fn site_of_session(
+    call: &Call,
+    directory: Option<&str>,
+    session: &str,
+) -> Result<crate::opencode::Site> {
     match Terms::of(&call.app.jobs().await?.table.store, session).await? {
         // Its own folder may be a copy, where the caller means the project.
-        Some(terms) => call.site_for(Purpose::Guarded, directory.filter(|_| !terms.isolated), Some(session)).await,
+        Some(terms) => {
+            call.site_for(Purpose::Guarded, directory.filter(|_| !terms.isolated), Some(session))
+                .await
+        }
         None => call.site(directory, Some(session)).await,
     }
 }
@@ -90,7 +118,9 @@ pub async fn job_meant(
         (Some(id), None) if message.is_none() => Ok(id),
         (Some(id), _) => {
             let task = engine.jobs.get(&id).await?;
-            let differs = |given: Option<&str>, own: &Option<String>| given.is_some() && given != own.as_deref();
+            let differs = |given: Option<&str>, own: &Option<String>| {
+                given.is_some() && given != own.as_deref()
+            };
             if differs(session, &task.session_id) || differs(message, &task.message_id) {
                 return Err(Code::InvalidArgument
                     .error("`jobId` belongs to another session or prompt.")
@@ -98,7 +128,11 @@ pub async fn job_meant(
             }
             Ok(id)
         }
-        (None, Some(session)) => engine.task_of_turn(&site_of_session(call, directory, session).await?, session, message).await,
+        (None, Some(session)) => {
+            engine
+                .task_of_turn(&site_of_session(call, directory, session).await?, session, message)
+                .await
+        }
         (None, None) => Err(Code::InvalidArgument.error("Give `jobId` or `sessionId`.")),
     }
 }

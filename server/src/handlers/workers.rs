@@ -31,7 +31,8 @@ const SESSIONS_A_PAGE: i64 = 50;
 /// The job store, with any names from agent-mcp in it.
 async fn names(call: &Call) -> Result<&Arc<Jobs>> {
     let jobs = call.app.jobs().await?;
-    let usual = if cfg!(windows) { "~/AppData/Local/opencode-mcp" } else { "~/.local/state/opencode-mcp" };
+    let usual =
+        if cfg!(windows) { "~/AppData/Local/opencode-mcp" } else { "~/.local/state/opencode-mcp" };
     let folder = call.app.settings.state_dir.clone().unwrap_or_else(|| expand_home(usual));
     named::import(&jobs.table.store, &folder.join("sessions.json")).await?;
     Ok(jobs)
@@ -48,7 +49,13 @@ fn blocking_delegation() -> Delegation {
 }
 
 /// The worker is stopped when the call is cancelled, or when the time is up, which the flag tells.
-async fn run_to_end(call: &Call, site: Site, request: Request<'_>, begun: Instant, seconds: f64) -> Result<(Task, bool)> {
+async fn run_to_end(
+    call: &Call,
+    site: Site,
+    request: Request<'_>,
+    begun: Instant,
+    seconds: f64,
+) -> Result<(Task, bool)> {
     let engine = call.app.engine().await?;
     let id = engine.start(site, &call.app.settings, request).await?;
     let _stop_when_dropped = engine.jobs.cancel_on_drop(&id);
@@ -72,10 +79,11 @@ async fn delegate(call: &Call, args: args::Delegate) -> Result<Reply> {
         Some(config) => call.app.routing.site_with_config(&call.client, &args.dir, config).await?,
         None => (call.site_for(Purpose::Guarded, Some(&args.dir), None).await?, Vec::new()),
     };
-    let resumed = match name.as_ref().and_then(|name| name.entry.id.as_deref()).filter(|_| !args.new) {
-        Some(session_id) => resumable(&site, session_id).await?.map(|session| session.id),
-        None => None,
-    };
+    let resumed =
+        match name.as_ref().and_then(|name| name.entry.id.as_deref()).filter(|_| !args.new) {
+            Some(session_id) => resumable(&site, session_id).await?.map(|session| session.id),
+            None => None,
+        };
     let delegation = Delegation {
         read_only: args.mode == args::DelegateMode::Read,
         network: args.network,
@@ -154,11 +162,16 @@ async fn ping(call: &Call, _: args::Ping) -> Result<Reply> {
     let ask = async {
         let site = call.site_for(Purpose::Guarded, None, None).await?;
         result["opencode_version"] = site.call(routes::HostHealth).await?["version"].clone();
-        result["bin"] = json!(site.host.launch.as_ref().and_then(|launch| launch.executable().ok()));
+        result["bin"] =
+            json!(site.host.launch.as_ref().and_then(|launch| launch.executable().ok()));
         // Named, the default has no fallback that could answer in its place.
-        let default = crate::routing::models::Models::for_delegation(&site, &call.app.settings).await?.default_name().await?;
+        let default = crate::routing::models::Models::for_delegation(&site, &call.app.settings)
+            .await?
+            .default_name()
+            .await?;
         let delegation = Delegation { read_only: true, ..blocking_delegation() };
-        let request = request("Reply with the one word: pong".into(), None, default.as_deref(), delegation);
+        let request =
+            request("Reply with the one word: pong".into(), None, default.as_deref(), delegation);
         let (task, has_timed_out) = run_to_end(call, site, request, begun, PING_SECONDS).await?;
         result["model"] = json!(task.report.work.model);
         Result::<_>::Ok(failure(&task, has_timed_out))

@@ -28,7 +28,11 @@ const MAX_RUNNING: usize = 1000;
 pub trait Resume: Send + Sync {
     /// Whether this process is set up for the host with that key.
     fn reaches(&self, host: &str) -> bool;
-    fn resume(self: Arc<Self>, jobs: Arc<Jobs>, run: Arc<Run>) -> BoxFuture<'static, Result<Outcome>>;
+    fn resume(
+        self: Arc<Self>,
+        jobs: Arc<Jobs>,
+        run: Arc<Run>,
+    ) -> BoxFuture<'static, Result<Outcome>>;
 }
 
 pub struct Jobs {
@@ -64,7 +68,10 @@ impl Jobs {
         uninterrupted(async move {
             // It is listed before it is stored, so that whoever finds its row also finds its run.
             let run = jobs.list_run(task.clone());
-            jobs.table.insert(task).await.inspect_err(|_| drop(jobs.runs.lock().remove(&run.id)))?;
+            jobs.table
+                .insert(task)
+                .await
+                .inspect_err(|_| drop(jobs.runs.lock().remove(&run.id)))?;
             jobs.drive(&run, work(run.clone()));
             Ok(run)
         })
@@ -77,14 +84,21 @@ impl Jobs {
         run
     }
 
-    fn drive(self: &Arc<Self>, run: &Arc<Run>, work: impl Future<Output = Result<Outcome>> + Send + 'static) {
+    fn drive(
+        self: &Arc<Self>,
+        run: &Arc<Run>,
+        work: impl Future<Output = Result<Outcome>> + Send + 'static,
+    ) {
         // At the level of errors, the span names the task in every line that is logged.
-        let span = tracing::error_span!(parent: None, "task", id = run.id, parent = run.task().parent);
+        let span =
+            tracing::error_span!(parent: None, "task", id = run.id, parent = run.task().parent);
         let (jobs, run) = (self.clone(), run.clone());
         let driving = async move {
             let outcome = AssertUnwindSafe(work).catch_unwind().await;
-            let outcome = outcome.unwrap_or_else(|_| Err(Code::Internal.error("The job's work crashed.")));
-            run.finish(outcome.unwrap_or_else(|error| End::Failed(error).into()), jobs.keep_for).await;
+            let outcome =
+                outcome.unwrap_or_else(|_| Err(Code::Internal.error("The job's work crashed.")));
+            run.finish(outcome.unwrap_or_else(|error| End::Failed(error).into()), jobs.keep_for)
+                .await;
             jobs.runs.lock().remove(&run.id);
         };
         tokio::spawn(driving.instrument(span));
@@ -100,8 +114,10 @@ impl Jobs {
         if let Some(run) = self.run(id) {
             return Ok(run.task());
         }
-        let missing =
-            || Code::JobNotFound.error(format!("There is no job `{}`, or it has expired.", excerpt(id)));
+        let missing = || {
+            Code::JobNotFound
+                .error(format!("There is no job `{}`, or it has expired.", excerpt(id)))
+        };
         self.current(self.table.row(id).await?.ok_or_else(missing)?).await
     }
 
@@ -232,7 +248,9 @@ impl Jobs {
 }
 
 /// A caller may be dropped at any moment, and a row that is ours must never be left without its run.
-async fn uninterrupted<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+async fn uninterrupted<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
     tokio::spawn(work).await.map_err(|error| Code::Internal.error(error))?
 }
 
@@ -248,7 +266,11 @@ mod tests {
             host == "known"
         }
 
-        fn resume(self: Arc<Self>, _: Arc<Jobs>, _: Arc<Run>) -> BoxFuture<'static, Result<Outcome>> {
+        fn resume(
+            self: Arc<Self>,
+            _: Arc<Jobs>,
+            _: Arc<Run>,
+        ) -> BoxFuture<'static, Result<Outcome>> {
             async { Ok(End::Completed.into()) }.boxed()
         }
     }

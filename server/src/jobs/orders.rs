@@ -98,12 +98,14 @@ impl Jobs {
         }
         let values = (id.to_owned(), owner.clone(), Json(order));
         let sql = "INSERT INTO orders (job, owner, body) VALUES (?, ?, ?) RETURNING id";
-        let number: i64 = store.write(move |db| db.query_row(sql, values, |row| row.get(0))).await?;
+        let number: i64 =
+            store.write(move |db| db.query_row(sql, values, |row| row.get(0))).await?;
         let receipt = async {
             while store.owner.is_alive(&owner) {
                 tokio::time::sleep(POLL_INTERVAL).await;
                 let sql = "SELECT receipt FROM orders WHERE id = ? AND receipt != ''";
-                let read = move |db: &Connection| db.query_row(sql, [number], |row| row.get(0)).optional();
+                let read =
+                    move |db: &Connection| db.query_row(sql, [number], |row| row.get(0)).optional();
                 if let Some(Json(receipt)) = store.read(read).await? {
                     return receipt;
                 }
@@ -138,7 +140,10 @@ impl Jobs {
                         None => too_late(&order),
                     };
                     let sql = "UPDATE orders SET receipt = ? WHERE id = ?";
-                    jobs.table.store.write(move |db| db.execute(sql, params![Json(receipt), number])).await
+                    jobs.table
+                        .store
+                        .write(move |db| db.execute(sql, params![Json(receipt), number]))
+                        .await
                 });
             }
         }
@@ -148,12 +153,15 @@ impl Jobs {
     async fn take_orders(&self) -> Result<Vec<(i64, String, Json<Order>)>> {
         let store = &self.table.store;
         let owner = [store.owner.id.clone()];
-        let (sql, values) = ("SELECT 1 FROM orders WHERE owner = ? AND receipt IS NULL", owner.clone());
+        let (sql, values) =
+            ("SELECT 1 FROM orders WHERE owner = ? AND receipt IS NULL", owner.clone());
         if !store.read(move |db| db.prepare_cached(sql)?.exists(values)).await? {
             return Ok(Vec::new());
         }
         let sql = "UPDATE orders SET receipt = '' WHERE owner = ? AND receipt IS NULL RETURNING id, job, body";
-        store.write(move |db| db.prepare(sql)?.query_map(owner, |row| row.try_into())?.collect()).await
+        store
+            .write(move |db| db.prepare(sql)?.query_map(owner, |row| row.try_into())?.collect())
+            .await
     }
 }
 

@@ -79,7 +79,11 @@ impl Run {
 
     /// Returns once the phase is stored.
     pub async fn enter(self: &Arc<Self>, phase: Phase) -> Result<()> {
-        if self.task.lock().phase == phase { Ok(()) } else { self.commit(|task| task.phase = phase).await }
+        if self.task.lock().phase == phase {
+            Ok(())
+        } else {
+            self.commit(|task| task.phase = phase).await
+        }
     }
 
     /// Changes the task, and returns once that is stored.
@@ -141,7 +145,11 @@ impl Run {
     }
 
     /// Returns once the end is stored. Until the disk has room, it is served from memory.
-    pub(super) async fn finish(self: &Arc<Self>, Outcome { mut end, report }: Outcome, keep_for: i64) {
+    pub(super) async fn finish(
+        self: &Arc<Self>,
+        Outcome { mut end, report }: Outcome,
+        keep_for: i64,
+    ) {
         if end == End::Cancelled && self.is_abandoned.load(Relaxed) {
             end = End::Failed(abandoned());
         }

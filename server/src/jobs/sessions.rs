@@ -26,7 +26,8 @@ impl Jobs {
             while let Some(task) = seen.filter(|task| !is_over(task)) {
                 let blocker = task.as_blocker();
                 run.note(|progress| {
-                    (progress.queued_behind, progress.blocked_by) = (Some(task.id), blocker.clone());
+                    (progress.queued_behind, progress.blocked_by) =
+                        (Some(task.id), blocker.clone());
                 });
                 let has_news = |task: &Task| is_over(task) || task.as_blocker() != blocker;
                 seen = self.wait_for(earlier, Duration::MAX, has_news).await.ok();

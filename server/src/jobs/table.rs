@@ -31,8 +31,14 @@ impl Table {
         let insert = move |db: &mut Connection| {
             db.prepare_cached("DELETE FROM tasks WHERE expires < ?")?.execute([stamps::now()])?;
             let sql = "INSERT INTO tasks (id, scope, session, parent, owner, task) VALUES (?, ?, ?, ?, ?, ?)";
-            db.prepare_cached(sql)?
-                .execute(params![task.id, scope, task.session_id, task.parent, owner, Json(&task)])
+            db.prepare_cached(sql)?.execute(params![
+                task.id,
+                scope,
+                task.session_id,
+                task.parent,
+                owner,
+                Json(&task)
+            ])
         };
         self.store.write(insert).await.map(drop)
     }
@@ -41,7 +47,8 @@ impl Table {
     pub(super) async fn save(&self, latest: impl FnOnce() -> Task + Send + 'static) -> Result<()> {
         let save = |db: &mut Connection| {
             let task = latest();
-            let sql = "UPDATE tasks SET session = ?, owner = iif(?, NULL, owner), expires = ?, task = ?
+            let sql =
+                "UPDATE tasks SET session = ?, owner = iif(?, NULL, owner), expires = ?, task = ?
                        WHERE id = ? AND owner IS NOT NULL";
             db.prepare_cached(sql)?.execute(params![
                 task.session_id,
@@ -121,7 +128,9 @@ impl Table {
         let sql = "SELECT id FROM tasks WHERE session = ?2 AND scope = ?3 AND owner IS NOT NULL
                    AND position < (SELECT position FROM tasks WHERE id = ?1) ORDER BY position DESC";
         let values = [id, session, &self.scope].map(String::from);
-        self.store.read(move |db| db.prepare_cached(sql)?.query_map(values, |row| row.get(0))?.collect()).await
+        self.store
+            .read(move |db| db.prepare_cached(sql)?.query_map(values, |row| row.get(0))?.collect())
+            .await
     }
 
     /// `condition` knows `value` as `?3`.
@@ -134,7 +143,9 @@ impl Table {
             Ok(Row { task: row.get::<_, Json<Task>>(0)?.0, owner: row.get(1)? })
         };
         let rows = move |db: &Connection| {
-            db.prepare_cached(&sql)?.query_map(params![scope, stamps::now(), value], read)?.collect()
+            db.prepare_cached(&sql)?
+                .query_map(params![scope, stamps::now(), value], read)?
+                .collect()
         };
         self.store.read(rows).await
     }

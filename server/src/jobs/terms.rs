@@ -38,22 +38,32 @@ pub struct Terms {
 
 impl Terms {
     pub async fn of(store: &Store, session: &str) -> Result<Option<Self>> {
-        let (sql, session) = ("SELECT contract FROM contracts WHERE session = ?", session.to_owned());
+        let (sql, session) =
+            ("SELECT contract FROM contracts WHERE session = ?", session.to_owned());
         let read = move |db: &Connection| db.query_row(sql, [session], |row| row.get(0)).optional();
         Ok(store.read(read).await?.map(|Json(terms)| terms))
     }
 
     /// Every session that led to the same earlier task gets the terms too, so that a follow-up to
     /// any of them goes on from the newest work.
-    pub async fn save(self, store: &Store, session: &str, earlier_task: Option<String>) -> Result<()> {
+    pub async fn save(
+        self,
+        store: &Store,
+        session: &str,
+        earlier_task: Option<String>,
+    ) -> Result<()> {
         let (session, now) = (session.to_owned(), stamps::now());
         let save = move |db: &mut Connection| {
-            db.prepare_cached("DELETE FROM contracts WHERE used < ?")?.execute([now - KEPT_FOR_MS])?;
+            db.prepare_cached("DELETE FROM contracts WHERE used < ?")?
+                .execute([now - KEPT_FOR_MS])?;
             if earlier_task.is_some() {
                 let sql = "UPDATE contracts SET contract = ?, used = ? WHERE contract ->> 'latest_task' = ?";
                 db.execute(sql, params![Json(&self), now, earlier_task])?;
             }
-            db.execute("INSERT OR REPLACE INTO contracts VALUES (?, ?, ?)", params![session, Json(&self), now])
+            db.execute(
+                "INSERT OR REPLACE INTO contracts VALUES (?, ?, ?)",
+                params![session, Json(&self), now],
+            )
         };
         store.write(save).await.map(drop)
     }

@@ -17,8 +17,12 @@ pub fn summary(job: &task::Task) -> Task {
     let mut task =
         Task::new(&job.id, TaskStatus::Working, rfc3339(job.created_at), rfc3339(job.updated_at));
     task.ttl_ms = job.expires_at.map(|expiry| expiry.abs_diff(job.created_at));
-    task.status_message =
-        job.progress.retry.as_ref().map(|retry| retry.message.clone()).or(job.progress.activity.clone());
+    task.status_message = job
+        .progress
+        .retry
+        .as_ref()
+        .map(|retry| retry.message.clone())
+        .or(job.progress.activity.clone());
     task.with_poll_interval_ms(POLL_INTERVAL_MS)
 }
 

@@ -15,7 +15,8 @@ pub struct Called<'a> {
 
 pub fn delegated(task: &Task, called: Called) -> Value {
     let (report, error) = (&task.report, failure(task, called.has_timed_out));
-    let mut tools_used: Vec<&str> = report.work.tools.iter().map(|call| call.name.as_str()).collect();
+    let mut tools_used: Vec<&str> =
+        report.work.tools.iter().map(|call| call.name.as_str()).collect();
     tools_used.sort_unstable();
     tools_used.dedup();
     let if_any = |names: &Vec<String>| json!((!names.is_empty()).then_some(names));
@@ -45,7 +46,9 @@ pub fn delegated(task: &Task, called: Called) -> Value {
 pub fn failure(task: &Task, has_timed_out: bool) -> Option<String> {
     match task.status() {
         Status::Completed => None,
-        _ if has_timed_out => Some("The time ran out and the worker was stopped. Its session can be continued.".into()),
+        _ if has_timed_out => Some(
+            "The time ran out and the worker was stopped. Its session can be continued.".into(),
+        ),
         _ => Some(task.error().map_or("The job was cancelled.".into(), ToString::to_string)),
     }
 }

@@ -28,7 +28,8 @@ pub fn summary(task: &Task) -> Value {
 
 pub fn view(task: &Task) -> Value {
     let (progress, has_verdict) = (&task.progress, task.report.verdict.is_some());
-    let result = || if has_verdict { opencode_delegate::report(task) } else { result(&task.report.work) };
+    let result =
+        || if has_verdict { opencode_delegate::report(task) } else { result(&task.report.work) };
     let mut fields = vec![
         ("jobId", json!(task.id)),
         ("status", json!(task.status())),
@@ -78,7 +79,9 @@ fn next_step(task: &Task) -> Option<&'static str> {
     let is_plain = !task.contract.is_guarded();
     Some(match task.status() {
         Status::InputRequired => "Answer the inputs with opencode_job_input.",
-        Status::Completed if is_plain && task.report.work.tools.iter().any(|call| call.background) => {
+        Status::Completed
+            if is_plain && task.report.work.tools.iter().any(|call| call.background) =>
+        {
             "It left work in the background. opencode_conversation shows what comes of it, and opencode_session_abort stops it."
         }
         _ if task.has_ended() => return None,

@@ -35,7 +35,9 @@ pub fn report(task: &Task) -> Value {
         value["canUndo"] = false.into();
     }
     if report.verdict == Some(Verdict::NoChanges) && report.check.is_some() {
-        value["warnings"] = json!([&report.warnings[..], &["The check passes, but no file was changed.".into()]].concat());
+        value["warnings"] = json!(
+            [&report.warnings[..], &["The check passes, but no file was changed.".into()]].concat()
+        );
     }
     value
 }

@@ -24,7 +24,10 @@ pub fn short(task: &Task) -> Value {
         ("diffStat", json!(counts)),
         ("unexpectedFiles", json!(report.unexpected)),
         ("changedCheckFiles", json!(report.changed_check_files)),
-        ("verifyResult", json!(failed_check.map(|check| verify_result(check.exit_code, &check.output)))),
+        (
+            "verifyResult",
+            json!(failed_check.map(|check| verify_result(check.exit_code, &check.output))),
+        ),
         ("unauthorizedCommitDetected", json!(report.has_committed)),
         ("healAttemptsUsed", json!(report.heal_rounds)),
         ("timeoutReason", json!(report.timeout_reason)),
@@ -42,8 +45,12 @@ pub fn short(task: &Task) -> Value {
     add_particulars(&mut value, task);
     if task.error().is_none() {
         let next = match counts {
-            _ if report.is_held => "The work is held, and is not in the project. opencode_apply lands it.",
-            Some(counts) if !counts.is_empty() => "opencode_diff gives the diff, whole or for one file.",
+            _ if report.is_held => {
+                "The work is held, and is not in the project. opencode_apply lands it."
+            }
+            Some(counts) if !counts.is_empty() => {
+                "opencode_diff gives the diff, whole or for one file."
+            }
             _ => return value,
         };
         value["next"] = next.into();
@@ -58,8 +65,13 @@ pub(super) fn verify_result(exit_code: Option<i32>, output: &str) -> Value {
 /// Adds the fields that every shape has only when they apply.
 pub(super) fn add_particulars(value: &mut Value, task: &Task) {
     let report = &task.report;
-    let model_key = if report.verdict == Some(Verdict::QuotaExceeded) { "exhaustedModel" } else { "requestedModel" };
-    let has_lost_model = matches!(report.verdict, Some(Verdict::QuotaExceeded | Verdict::ModelUnavailable));
+    let model_key = if report.verdict == Some(Verdict::QuotaExceeded) {
+        "exhaustedModel"
+    } else {
+        "requestedModel"
+    };
+    let has_lost_model =
+        matches!(report.verdict, Some(Verdict::QuotaExceeded | Verdict::ModelUnavailable));
     let error = |field: fn(&Error) -> Value| task.error().map(field).unwrap_or_default();
     let particulars = [
         ("changedByCheck", json!(report.changed_by_check)),
@@ -101,7 +113,9 @@ fn without_empty(mut value: Value) -> Value {
 /// The lines of a `git diff --stat`, without the padding and the bars that are only for the eye.
 fn counts(diff_stat: &str) -> String {
     let line = |line: &str| match line.rsplit_once(" | ") {
-        Some((name, amount)) => format!("{} | {}", name.trim(), amount.replace(['+', '-'], "").trim()),
+        Some((name, amount)) => {
+            format!("{} | {}", name.trim(), amount.replace(['+', '-'], "").trim())
+        }
         None => line.trim().into(),
     };
     diff_stat.lines().map(line).collect::<Vec<_>>().join("\n")

@@ -26,7 +26,8 @@ impl Shape {
         match name.trim().to_lowercase().as_str() {
             "short" => Ok(Self::Short),
             "nested" => Ok(Self::Nested),
-            _ => Err(Code::InvalidSetting.error(format!("OCMCP_REPORT_SHAPE is `{name}`, not short or nested."))),
+            _ => Err(Code::InvalidSetting
+                .error(format!("OCMCP_REPORT_SHAPE is `{name}`, not short or nested."))),
         }
     }
 
@@ -41,7 +42,8 @@ impl Shape {
     /// As a wait leaves it.
     pub fn after_wait(self, task: &Task) -> Shown {
         let mut shown = self.of(task);
-        if !task.is_settled() && task.progress.retry.is_none() && task.progress.blocked_by.is_none() {
+        if !task.is_settled() && task.progress.retry.is_none() && task.progress.blocked_by.is_none()
+        {
             shown.value["timedOut"] = true.into();
         }
         shown
@@ -50,7 +52,9 @@ impl Shape {
     /// As the call that started the delegation gives it.
     pub fn for_delegator(self, task: &Task) -> Shown {
         match (self, task.report.verdict) {
-            (Self::Nested, Some(_)) => Shown { value: opencode_delegate::report(task), is_error: false },
+            (Self::Nested, Some(_)) => {
+                Shown { value: opencode_delegate::report(task), is_error: false }
+            }
             _ => self.after_wait(task),
         }
     }

@@ -32,11 +32,12 @@ impl Hosts {
     pub(super) fn new(settings: &Settings, file: &ConfigFile, launch: &Launch) -> Result<Self> {
         let timeout = Duration::from_millis(settings.request_timeout_ms);
         let default = default_host(settings, launch, timeout)?;
-        let supervised = guarded_launch(settings, launch)?.filter(|_| default.attach.is_none()).map(|launch| {
-            let mut twin = Host::new(None, Some(launch), timeout);
-            twin.only_dialect = default.only_dialect;
-            twin.into()
-        });
+        let supervised =
+            guarded_launch(settings, launch)?.filter(|_| default.attach.is_none()).map(|launch| {
+                let mut twin = Host::new(None, Some(launch), timeout);
+                twin.only_dialect = default.only_dialect;
+                twin.into()
+            });
         let mut named = BTreeMap::from([(DEFAULT.to_owned(), default.into())]);
         for (name, entry) in &file.hosts {
             named.insert(name.clone(), declared_host(entry, timeout)?.into());
@@ -47,8 +48,10 @@ impl Hosts {
     /// The host itself, or its supervised twin.
     pub fn for_purpose(&self, host: Arc<Host>, purpose: Purpose) -> Arc<Host> {
         // A user who chose a port expects OpenCode there.
-        let is_expected = host.is_connected() || host.launch.as_ref().is_some_and(|launch| launch.port.is_some());
-        let takes_twin = purpose == Purpose::Guarded || (purpose == Purpose::Looking && !is_expected);
+        let is_expected =
+            host.is_connected() || host.launch.as_ref().is_some_and(|launch| launch.port.is_some());
+        let takes_twin =
+            purpose == Purpose::Guarded || (purpose == Purpose::Looking && !is_expected);
         self.supervised.clone().filter(|_| takes_twin && host.attach.is_none()).unwrap_or(host)
     }
 
@@ -73,7 +76,8 @@ impl Hosts {
 
 /// `None` where guarded tasks run on the plain host.
 pub(super) fn guarded_launch(settings: &Settings, launch: &Launch) -> Result<Option<Launch>> {
-    Ok((cfg!(unix) && settings.sandbox_choice()? != SandboxChoice::Off).then(|| launch.supervised()))
+    Ok((cfg!(unix) && settings.sandbox_choice()? != SandboxChoice::Off)
+        .then(|| launch.supervised()))
 }
 
 pub(super) fn launch(settings: &Settings, secrets: &Secrets) -> Result<Launch> {

@@ -59,7 +59,8 @@ impl<'a> Models<'a> {
     /// Only the file's aliases matter here, so it is read only when there is a name to look up.
     pub fn for_prompt(site: &'a Site, settings: &'a Settings, wanted: Wanted) -> Result<Self> {
         let has_name = wanted.id.is_some() || settings.default_model.is_some();
-        let file = if has_name { ModelsFile::read(site.local_folder())? } else { ModelsFile::default() };
+        let file =
+            if has_name { ModelsFile::read(site.local_folder())? } else { ModelsFile::default() };
         Ok(Self { site, settings, file, is_for_delegation: false })
     }
 
@@ -86,7 +87,8 @@ impl<'a> Models<'a> {
             return Ok(model);
         }
         let name = self.or_hosts_own(model).await?.ok_or_else(|| {
-            Code::InvalidArgument.error("`variant` needs a model, since OpenCode has no default model set.")
+            Code::InvalidArgument
+                .error("`variant` needs a model, since OpenCode has no default model set.")
         })?;
         self.stored(&name, wanted.variant).await.map(Some)
     }
@@ -138,7 +140,11 @@ impl<'a> Models<'a> {
             return self.stored(name, None).await.map(Some);
         }
         let Settings { default_provider, default_model, prefer_free_model, .. } = self.settings;
-        let set = Wanted { provider: default_provider.as_deref(), id: default_model.as_deref(), variant: None };
+        let set = Wanted {
+            provider: default_provider.as_deref(),
+            id: default_model.as_deref(),
+            variant: None,
+        };
         if set.names_a_model() {
             return self.find(set, Source::Stored, None).await.map(Some);
         }
@@ -164,8 +170,14 @@ impl<'a> Models<'a> {
         self.find(Wanted { variant, ..Wanted::named(name) }, Source::Stored, None).await
     }
 
-    async fn find(&self, wanted: Wanted<'_>, source: Source, preferred: Option<&str>) -> Result<ModelChoice> {
-        let alias = wanted.id.filter(|_| wanted.provider.is_none()).and_then(|id| self.file.alias(id));
+    async fn find(
+        &self,
+        wanted: Wanted<'_>,
+        source: Source,
+        preferred: Option<&str>,
+    ) -> Result<ModelChoice> {
+        let alias =
+            wanted.id.filter(|_| wanted.provider.is_none()).and_then(|id| self.file.alias(id));
         let (wanted, source) = match alias {
             Some(_) => (Wanted { id: alias, ..wanted }, Source::Stored),
             None => (wanted, source),
@@ -176,7 +188,12 @@ impl<'a> Models<'a> {
     }
 }
 
-fn pick(models: &[Model], wanted: Wanted, source: Source, preferred: Option<&str>) -> Result<ModelChoice> {
+fn pick(
+    models: &[Model],
+    wanted: Wanted,
+    source: Source,
+    preferred: Option<&str>,
+) -> Result<ModelChoice> {
     let name = wanted.id.unwrap_or_default().trim().to_lowercase();
     let full = |model: &Model| model.choice.to_string().to_lowercase();
     let has_id = |model: &Model| wanted.id.is_none() || model.choice.id.to_lowercase() == name;
@@ -193,7 +210,8 @@ fn pick(models: &[Model], wanted: Wanted, source: Source, preferred: Option<&str
     let offered = models.iter().filter(|model| {
         wanted.provider.is_none_or(|provider| provider.eq_ignore_ascii_case(&model.choice.provider))
     });
-    let mut passing = tests.iter().map(|test| offered.clone().filter(|model| test(model)).collect::<Vec<_>>());
+    let mut passing =
+        tests.iter().map(|test| offered.clone().filter(|model| test(model)).collect::<Vec<_>>());
     let written = [wanted.provider, wanted.id].into_iter().flatten().collect::<Vec<_>>().join("/");
     let name_of = |model: &Model| model.choice.to_string();
     match &passing.find(|found| !found.is_empty()).unwrap_or_default()[..] {

@@ -34,7 +34,12 @@ impl Routing {
         let timeout = std::time::Duration::from_millis(settings.request_timeout_ms);
         let launch = hosts::guarded_launch(settings, &launch)?.unwrap_or(launch);
         let configured = ConfiguredHosts { launch, timeout, warm: Mutex::default() };
-        Ok(Self { workspaces: Workspaces::new(settings, file, &hosts)?, hosts, secrets, configured })
+        Ok(Self {
+            workspaces: Workspaces::new(settings, file, &hosts)?,
+            hosts,
+            secrets,
+            configured,
+        })
     }
 
     pub fn workspaces(&self) -> Vec<Workspace> {
@@ -62,8 +67,12 @@ impl Routing {
         directory: Option<&str>,
         session: Option<&str>,
     ) -> Result<Site> {
-        let Some(session) = session else { return self.site_named(purpose, client, directory).await };
-        let Some(directory) = directory else { return self.site_of_session(purpose, session).await };
+        let Some(session) = session else {
+            return self.site_named(purpose, client, directory).await;
+        };
+        let Some(directory) = directory else {
+            return self.site_of_session(purpose, session).await;
+        };
         let named = self.site_named(purpose, client, Some(directory)).await?;
         let own = session_directory(&named.host, session).await?;
         if own != named.directory() && named.local_folder().is_some() {
@@ -74,7 +83,12 @@ impl Routing {
         Site::open(&named.host, &own).await
     }
 
-    async fn site_named(&self, purpose: Purpose, client: &Client, directory: Option<&str>) -> Result<Site> {
+    async fn site_named(
+        &self,
+        purpose: Purpose,
+        client: &Client,
+        directory: Option<&str>,
+    ) -> Result<Site> {
         let (host, directory) = self.place(client, directory)?;
         open_existing(&self.hosts.for_purpose(host, purpose), &directory).await
     }
@@ -151,7 +165,12 @@ impl Routing {
 
     /// Asks each host, so it needs no record of ours and works for any session.
     async fn site_of_session(&self, purpose: Purpose, session: &str) -> Result<Site> {
-        let mut hosts: Vec<_> = self.hosts.all().into_iter().map(|host| self.hosts.for_purpose(host, purpose)).collect();
+        let mut hosts: Vec<_> = self
+            .hosts
+            .all()
+            .into_iter()
+            .map(|host| self.hosts.for_purpose(host, purpose))
+            .collect();
         hosts.sort_by_key(|host| (!host.is_connected(), host.attach.is_none()));
         let mut failure = no_session(session);
         for host in hosts {
@@ -165,7 +184,8 @@ impl Routing {
     }
 
     pub async fn stop_hosts(&self) {
-        let twins = self.hosts.all().into_iter().map(|host| self.hosts.for_purpose(host, Purpose::Guarded));
+        let twins =
+            self.hosts.all().into_iter().map(|host| self.hosts.for_purpose(host, Purpose::Guarded));
         let all: Vec<_> = twins.chain(self.hosts.all()).chain(self.configured.all()).collect();
         futures::future::join_all(all.iter().map(|host| host.stop())).await;
     }

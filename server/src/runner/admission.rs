@@ -42,7 +42,8 @@ impl Admission<'_> {
         let (site, settings, assignee) = (self.site, self.settings, request.assignee);
         let mut prompt = request.prompt.clone();
         prompt.check(&site).await?;
-        routes::MESSAGE_COMMAND.accepts(site.dialect(), &serde_json::json!({ "messageID": request.message_id }))?;
+        routes::MESSAGE_COMMAND
+            .accepts(site.dialect(), &serde_json::json!({ "messageID": request.message_id }))?;
         let (origin, session, terms) = match request.session {
             Some(id) => {
                 let terms = Terms::of(&self.jobs.table.store, id).await?;
@@ -51,11 +52,19 @@ impl Admission<'_> {
                         .error("That session worked in a copy of the project, which now serves other tasks.")
                         .next(advice::FOLLOW_UP_INSTEAD));
                 }
-                (Origin::ExistingSession, continue_session(&site, settings, id, assignee, &mut prompt).await?, terms)
+                (
+                    Origin::ExistingSession,
+                    continue_session(&site, settings, id, assignee, &mut prompt).await?,
+                    terms,
+                )
             }
             None => {
                 let title = Some(request.title_or_first_line());
-                (Origin::NewSession, create_session(&site, settings, title, None, assignee).await?, None)
+                (
+                    Origin::NewSession,
+                    create_session(&site, settings, title, None, assignee).await?,
+                    None,
+                )
             }
         };
         Ok(Plan {
@@ -75,10 +84,11 @@ impl Admission<'_> {
     pub async fn delegation(self, request: Request<'_>, asked: &Delegation) -> Result<Plan> {
         let (site, confinement) = (&self.site, self.services.confinement().await);
         let (mut terms, session) = self.terms(request.session, asked).await?;
-        let defaults = match site.local_folder().filter(|_| asked.takes_defaults && !terms.read_only) {
-            Some(project) => ProjectFile::read(project)?,
-            None => ProjectFile::default(),
-        };
+        let defaults =
+            match site.local_folder().filter(|_| asked.takes_defaults && !terms.read_only) {
+                Some(project) => ProjectFile::read(project)?,
+                None => ProjectFile::default(),
+            };
         // A cloned project's commands run unasked only where they are confined, or the user wants no sandbox.
         let runs_defaults = confinement.is_off() || confinement.mechanism().is_some();
         terms.verify = terms.verify.or(defaults.verify_cmd.filter(|_| runs_defaults));
@@ -87,8 +97,11 @@ impl Admission<'_> {
 
         let races = !asked.racers.is_empty();
         let needs_copy = asked.in_copy == Some(true) || terms.isolated || terms.holds || races;
-        let gets_copy = asked.in_copy.is_none() && request.session.is_none() && confinement.mechanism().is_some();
-        let was_isolated = std::mem::replace(&mut terms.isolated, !terms.read_only && (needs_copy || gets_copy));
+        let gets_copy = asked.in_copy.is_none()
+            && request.session.is_none()
+            && confinement.mechanism().is_some();
+        let was_isolated =
+            std::mem::replace(&mut terms.isolated, !terms.read_only && (needs_copy || gets_copy));
         refuse_contradictions(&terms, asked, request.session.is_some() && !was_isolated)?;
 
         let models = Models::for_delegation(site, self.settings).await?;
@@ -97,8 +110,15 @@ impl Admission<'_> {
                 let current = session.as_ref().and_then(|session| session.model.as_ref());
                 models.line_up(request.assignee.model, current).await?
             }
-            (true, false) => futures::future::try_join_all(asked.racers.iter().map(|name| models.named(name))).await?,
-            (true, true) => return Err(Code::InvalidArgument.error("Give `models` or `modelOverride`, not both.")),
+            (true, false) => {
+                futures::future::try_join_all(asked.racers.iter().map(|name| models.named(name)))
+                    .await?
+            }
+            (true, true) => {
+                return Err(
+                    Code::InvalidArgument.error("Give `models` or `modelOverride`, not both.")
+                );
+            }
         };
         let limits = merge(&[&serde_json::json!(models.file.execution), &asked.limits]);
         let contract = Contract {
@@ -113,16 +133,24 @@ impl Admission<'_> {
             models: line_up,
             races,
             unattended: asked.unattended || races,
-            limits: Some(serde_json::from_value::<Limits>(limits).map_err(|error| Code::InvalidArgument.error(error))?),
+            limits: Some(
+                serde_json::from_value::<Limits>(limits)
+                    .map_err(|error| Code::InvalidArgument.error(error))?,
+            ),
         };
         let earlier = self.earlier_task(&terms).await?;
         let mut guards = self.guards(&contract, terms, earlier).await?;
         (guards.servers, guards.notes) = (asked.servers.clone(), asked.notes.clone());
         if let Some(writing) = &mut guards.writing {
-            (writing.setup, writing.may_fall_back) = (defaults.setup_cmd.filter(|_| runs_defaults), !needs_copy);
+            (writing.setup, writing.may_fall_back) =
+                (defaults.setup_cmd.filter(|_| runs_defaults), !needs_copy);
         }
         let mut plan = Plan {
-            origin: if session.is_some() && !contract.in_copy { Origin::ExistingSession } else { Origin::NewSession },
+            origin: if session.is_some() && !contract.in_copy {
+                Origin::ExistingSession
+            } else {
+                Origin::NewSession
+            },
             contract,
             title: Some(request.title_or_first_line().into()),
             prompt: request.prompt,
@@ -136,8 +164,12 @@ impl Admission<'_> {
         plan.prompt.files = self.attachments(&guards.agent, &asked.files).await?;
         plan.prompt.agent = Some(guards.agent.name.clone());
         if plan.session.is_none() && !plan.contract.in_copy && !races {
-            let top = guards.writing.as_ref().map_or(Path::new(site.directory()), |writing| writing.project.top());
-            plan.session = Some(Post { plan: &plan, guards: &guards, site, top }.create_session().await?);
+            let top = guards
+                .writing
+                .as_ref()
+                .map_or(Path::new(site.directory()), |writing| writing.project.top());
+            plan.session =
+                Some(Post { plan: &plan, guards: &guards, site, top }.create_session().await?);
         }
         Ok(Plan { guards: Some(guards), ..plan })
     }
@@ -146,7 +178,13 @@ impl Admission<'_> {
     pub async fn held_work(self, mut earlier: Task) -> Result<Plan> {
         // Work that was undone is held too, though no follow-up starts from it.
         earlier.report.is_held = true;
-        let contract = Contract { in_copy: true, holds: false, races: false, models: Vec::new(), ..earlier.contract.clone() };
+        let contract = Contract {
+            in_copy: true,
+            holds: false,
+            races: false,
+            models: Vec::new(),
+            ..earlier.contract.clone()
+        };
         let title = earlier.title.clone();
         let mut guards = self.guards(&contract, Terms::default(), Some(earlier)).await?;
         if let Some(writing) = &mut guards.writing {
@@ -167,13 +205,20 @@ impl Admission<'_> {
     }
 
     /// What is asked now, together with what the session keeps. Also gives the session to go on with.
-    async fn terms(&self, session: Option<&str>, asked: &Delegation) -> Result<(Terms, Option<Session>)> {
+    async fn terms(
+        &self,
+        session: Option<&str>,
+        asked: &Delegation,
+    ) -> Result<(Terms, Option<Session>)> {
         let (mut terms, mut record) = (Terms::default(), None);
         if let Some(session_id) = session {
             terms = match Terms::of(&self.jobs.table.store, session_id).await? {
                 Some(earlier) if asked.keeps_terms => earlier,
                 Some(Terms { inherited_rules, .. }) => Terms { inherited_rules, ..terms },
-                None => Terms { inherited_rules: self.site.fetch(routes::SessionRules { session_id }).await?, ..terms },
+                None => Terms {
+                    inherited_rules: self.site.fetch(routes::SessionRules { session_id }).await?,
+                    ..terms
+                },
             };
             let session_id = terms.latest_session.as_deref().unwrap_or(session_id);
             let found = self.site.fetch::<Session>(routes::SessionGet { session_id }).await;
@@ -182,7 +227,11 @@ impl Admission<'_> {
         }
         terms.directory = self.site.directory().into();
         terms.read_only |= asked.read_only;
-        if terms.allowed_paths.is_empty() && session.is_some() && !asked.allowed_paths.is_empty() && asked.widens {
+        if terms.allowed_paths.is_empty()
+            && session.is_some()
+            && !asked.allowed_paths.is_empty()
+            && asked.widens
+        {
             terms.allowed_paths.push(".".into());
         }
         widen(&mut terms.allowed_paths, &asked.allowed_paths);
@@ -206,32 +255,58 @@ impl Admission<'_> {
         }
     }
 
-    async fn guards(&self, contract: &Contract, terms: Terms, earlier: Option<Task>) -> Result<Guards> {
+    async fn guards(
+        &self,
+        contract: &Contract,
+        terms: Terms,
+        earlier: Option<Task>,
+    ) -> Result<Guards> {
         let confinement = self.services.confinement().await;
         let mut writing = None;
         if contract.writes() {
             let root = self.services.guard.write_root(local_folder(&self.site)?)?;
             let project = self.services.trees().await?.project(&root)?;
-            let is_named = |name: &&str| contract.allowed_paths.iter().any(|path| runs_later(path) == Some(name));
-            let later = LATER_FILES.into_iter().filter(|name| !confinement.is_off() && !is_named(name));
-            let protected: Vec<String> = later.map(|name| format!("**/{name}")).chain(contract.protected_paths.clone()).collect();
+            let is_named = |name: &&str| {
+                contract.allowed_paths.iter().any(|path| runs_later(path) == Some(name))
+            };
+            let later =
+                LATER_FILES.into_iter().filter(|name| !confinement.is_off() && !is_named(name));
+            let protected: Vec<String> = later
+                .map(|name| format!("**/{name}"))
+                .chain(contract.protected_paths.clone())
+                .collect();
             let scope = Scope::new(&project, &contract.allowed_paths, &protected)?;
             if scope.entries().iter().any(|entry| entry.starts_with("..")) {
                 self.services.guard.write_root(project.top())?;
             }
-            writing = Some(Writing { project, scope, setup: None, earlier: earlier.map(Arc::new), may_fall_back: false });
+            writing = Some(Writing {
+                project,
+                scope,
+                setup: None,
+                earlier: earlier.map(Arc::new),
+                may_fall_back: false,
+            });
         }
         let mut agent = find_agent(&self.site, None).await?;
         agent.rules.extend(terms.inherited_rules.iter().cloned());
         let protected_files = ProtectedFiles::of(&self.site, &agent).await?;
-        Ok(Guards { agent, confinement, protected_files, servers: Vec::new(), notes: Default::default(), terms, writing })
+        Ok(Guards {
+            agent,
+            confinement,
+            protected_files,
+            servers: Vec::new(),
+            notes: Default::default(),
+            terms,
+            writing,
+        })
     }
 
     /// OpenCode applies no rule to an attachment, so we do.
     async fn attachments(&self, agent: &Agent, files: &[String]) -> Result<Vec<Attachment>> {
         let mut attachments = Vec::new();
         for file in files {
-            let path = self.services.guard.attachment(local_folder(&self.site)?, &expand_home(file))?;
+            let path =
+                self.services.guard.attachment(local_folder(&self.site)?, &expand_home(file))?;
             if !self.site.lets_read(agent, &path).await? {
                 return Err(Code::GuardRefused
                     .error(format!("OpenCode's settings restrict reading {}.", path.display()))

@@ -32,8 +32,12 @@ pub(super) fn warn_of_lasting_effects(report: &mut Report, changes: &Changes) {
     for event in &changes.git {
         report.warn(format!("Git: {event}. Undo does not revert that."));
     }
-    report.warn_of("Ignored folders appeared, and are not tracked", &changes.ignored_folders_created);
-    report.warn_of("Ignored folders were removed, and cannot be restored", &changes.ignored_folders_removed);
+    report
+        .warn_of("Ignored folders appeared, and are not tracked", &changes.ignored_folders_created);
+    report.warn_of(
+        "Ignored folders were removed, and cannot be restored",
+        &changes.ignored_folders_removed,
+    );
     report.warn_of("Changes here are unknown, since it could not be read", &changes.unreadable);
 }
 
@@ -42,8 +46,15 @@ pub(super) fn warn_of_lasting_effects(report: &mut Report, changes: &Changes) {
 pub(super) fn discarded_work(report: &mut Report, changes: &Changes) -> Vec<String> {
     let is_meant = |path: &String| {
         let name = path.rsplit('/').next().unwrap_or_default();
-        changes.files().iter().any(|change| change.path == *path && change.kind == ChangeKind::Deleted)
-            && report.work.tools.iter().any(|call| call.target.as_ref().is_some_and(|target| target.contains(name)))
+        changes
+            .files()
+            .iter()
+            .any(|change| change.path == *path && change.kind == ChangeKind::Deleted)
+            && report
+                .work
+                .tools
+                .iter()
+                .any(|call| call.target.as_ref().is_some_and(|target| target.contains(name)))
     };
     let (meant, discarded): (Vec<_>, _) = changes.discarded_work().into_iter().partition(is_meant);
     report.warn_of("The worker deleted files that held uncommitted work", &meant);
@@ -51,7 +62,11 @@ pub(super) fn discarded_work(report: &mut Report, changes: &Changes) -> Vec<Stri
 }
 
 /// The whole diff, for the store. The report gets it too if it is short.
-pub(super) fn diff(report: &mut Report, changes: &Changes, masks: Option<&Masks>) -> Result<String> {
+pub(super) fn diff(
+    report: &mut Report,
+    changes: &Changes,
+    masks: Option<&Masks>,
+) -> Result<String> {
     let diffs = changes.diffs()?;
     report.warn_of("Tests were removed, changed or switched off in", &tests_switched_off(&diffs));
     let mut whole = String::new();
@@ -60,11 +75,15 @@ pub(super) fn diff(report: &mut Report, changes: &Changes, masks: Option<&Masks>
             whole += text;
         } else {
             let header = text.lines().next().unwrap_or_default();
-            whole += &format!("{header}\n[This file's diff of {} bytes is too large to keep.]\n", text.len());
+            whole += &format!(
+                "{header}\n[This file's diff of {} bytes is too large to keep.]\n",
+                text.len()
+            );
         }
     }
     let whole = masks.map_or(whole.clone(), |masks| masks.in_source(&whole));
-    report.short_diff = Some(whole.clone()).filter(|text| !text.is_empty() && text.chars().count() <= SHORT_DIFF_CHARS);
+    report.short_diff = Some(whole.clone())
+        .filter(|text| !text.is_empty() && text.chars().count() <= SHORT_DIFF_CHARS);
     Ok(whole)
 }
 
@@ -73,7 +92,9 @@ pub fn part_of_diff(diff: &str, path: &str) -> String {
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let is_about = |header: &str| {
         let names = header.trim_end().replace('"', "") + " ";
-        ["a", "b"].iter().any(|side| [' ', '/'].iter().any(|end| names.contains(&format!(" {side}/{path}{end}"))))
+        ["a", "b"].iter().any(|side| {
+            [' ', '/'].iter().any(|end| names.contains(&format!(" {side}/{path}{end}")))
+        })
     };
     let mut is_wanted = false;
     let wanted = |line: &&str| {

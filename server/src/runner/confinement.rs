@@ -26,11 +26,15 @@ pub struct Confinement {
 
 impl Confinement {
     /// The kernel is tried out when the result is called, which takes a moment.
-    pub(super) fn prepare(settings: &Settings, secrets: &Secrets) -> Result<impl FnOnce() -> Self + Clone + use<>> {
+    pub(super) fn prepare(
+        settings: &Settings,
+        secrets: &Secrets,
+    ) -> Result<impl FnOnce() -> Self + Clone + use<>> {
         let choice = settings.sandbox_choice()?;
         let state_folder = settings.state_folder()?;
         let mut own_files = secrets.files.clone();
-        own_files.extend(settings.store_root.clone().filter(|folder| !folder.as_os_str().is_empty()));
+        own_files
+            .extend(settings.store_root.clone().filter(|folder| !folder.as_os_str().is_empty()));
         let pass_on = settings.sandbox_env.clone().unwrap_or_default();
         let (ours, readable) = (secrets.variables.clone(), settings.sandbox_readable.clone());
         let writable = settings.sandbox_writable.clone();
@@ -42,11 +46,15 @@ impl Confinement {
                 SandboxChoice::Only(mechanism) => Some(probe(Some(mechanism), &scratch)),
             };
             let all: Vec<_> = std::env::vars_os().filter(|(name, _)| name != "PWD").collect();
-            let mut hidden = std::env::home_dir().map_or(Vec::new(), |home| key_stores(&home, &all));
+            let mut hidden =
+                std::env::home_dir().map_or(Vec::new(), |home| key_stores(&home, &all));
             hidden.extend(own_files.into_iter().chain([state_folder]));
             let environment = match mechanism {
                 Some(_) => without_secrets(all, &ours, &pass_on),
-                None => all.into_iter().filter(|(name, _)| ours.iter().all(|own| name != own.as_str())).collect(),
+                None => all
+                    .into_iter()
+                    .filter(|(name, _)| ours.iter().all(|own| name != own.as_str()))
+                    .collect(),
             };
             Self {
                 mechanism: mechanism.map(|probed| probed.map_err(|error| error.to_string())),
@@ -80,8 +88,13 @@ impl Confinement {
     pub fn describe(&self, site: &Site) -> Confined {
         let (name, mut lacks): (&str, Vec<String>) = match &self.mechanism {
             None => ("off", Vec::new()),
-            Some(Ok(mechanism)) => (mechanism.name(), mechanism.lacks().into_iter().map(Into::into).collect()),
-            Some(Err(why)) => ("none", vec![format!("a shell for the worker, and any confinement of the check: {why}")]),
+            Some(Ok(mechanism)) => {
+                (mechanism.name(), mechanism.lacks().into_iter().map(Into::into).collect())
+            }
+            Some(Err(why)) => (
+                "none",
+                vec![format!("a shell for the worker, and any confinement of the check: {why}")],
+            ),
         };
         if self.mechanism().is_some() && !site.is_supervised() {
             lacks.push("a shell for the worker, since ocmcp did not start this OpenCode".into());

@@ -40,14 +40,25 @@ pub struct Engine {
 impl Engine {
     pub async fn open(settings: &Settings, routing: Arc<Routing>) -> Result<Self> {
         let services = Arc::new(Services::new(settings, routing)?);
-        let store = Store::open(settings.store_root.clone().unwrap_or(services.state_folder.clone())).await?;
-        let jobs = Jobs::new(Table::new(store, settings.scope.clone()), settings.job_ttl_ms as i64, services.clone());
+        let store =
+            Store::open(settings.store_root.clone().unwrap_or(services.state_folder.clone()))
+                .await?;
+        let jobs = Jobs::new(
+            Table::new(store, settings.scope.clone()),
+            settings.job_ttl_ms as i64,
+            services.clone(),
+        );
         tokio::spawn(jobs.clone().carry_out_orders());
         Ok(Self { jobs, services })
     }
 
     /// Every prompt comes through here. Returns the job's id.
-    pub async fn start(&self, site: Site, settings: &Settings, mut request: Request<'_>) -> Result<String> {
+    pub async fn start(
+        &self,
+        site: Site,
+        settings: &Settings,
+        mut request: Request<'_>,
+    ) -> Result<String> {
         let admission = Admission { jobs: &self.jobs, services: &self.services, settings, site };
         let (plan, mut name) = match request.delegation.take() {
             Some(asked) => (admission.delegation(request, &asked).await?, asked.name),
@@ -67,7 +78,12 @@ impl Engine {
         Ok(self.jobs.start(task, work).await?.id.clone())
     }
 
-    pub async fn task_of_turn(&self, site: &Site, session: &str, prompt: Option<&str>) -> Result<String> {
+    pub async fn task_of_turn(
+        &self,
+        site: &Site,
+        session: &str,
+        prompt: Option<&str>,
+    ) -> Result<String> {
         task_of_turn(&self.jobs, site, session, prompt).await
     }
 
@@ -76,15 +92,22 @@ impl Engine {
         let task = self.ended_delegation(self.jobs.get(id).await?)?;
         match &task.report {
             report if report.is_held || report.undone => Ok(task),
-            report if report.can_undo => {
-                Err(Code::Conflict.error("That job's work is in the project already.").next("There is nothing left to do."))
-            }
-            _ => Err(Code::NotFound.error("That job has no work that is held.").next(advice::LIST_JOBS)),
+            report if report.can_undo => Err(Code::Conflict
+                .error("That job's work is in the project already.")
+                .next("There is nothing left to do.")),
+            _ => Err(Code::NotFound
+                .error("That job has no work that is held.")
+                .next(advice::LIST_JOBS)),
         }
     }
 
     /// Starts a task that runs the check on the project as it will be, and lands the work if it passes.
-    pub async fn check_and_land(&self, site: Site, settings: &Settings, held: Task) -> Result<String> {
+    pub async fn check_and_land(
+        &self,
+        site: Site,
+        settings: &Settings,
+        held: Task,
+    ) -> Result<String> {
         let work_id = held.work_id().to_owned();
         let admission = Admission { jobs: &self.jobs, services: &self.services, settings, site };
         let plan = admission.held_work(held).await?;
@@ -119,13 +142,15 @@ impl Engine {
 
     pub async fn undo(&self, id: &str) -> Result<Undone> {
         // An undo record outlasts its job.
-        let task = self.jobs.get(id).await.ok().map(|task| self.ended_delegation(task)).transpose()?;
+        let task =
+            self.jobs.get(id).await.ok().map(|task| self.ended_delegation(task)).transpose()?;
         if task.as_ref().is_some_and(|task| task.report.is_held) {
             return Err(Code::NotFound
                 .error("That job's work is held and is not in the project.")
                 .next("There is nothing to undo."));
         }
-        let (trees, work_id) = (self.services.trees().await?, task.as_ref().map_or(id, Task::work_id).to_owned());
+        let (trees, work_id) =
+            (self.services.trees().await?, task.as_ref().map_or(id, Task::work_id).to_owned());
         let lock = self.lock(&trees.undo_root(&work_id)?, id).await?;
         let record = work_id.clone();
         // The lock goes with the work, which cannot be cancelled.
@@ -152,7 +177,10 @@ impl Engine {
     }
 
     pub async fn snapshot_place(&self) -> Result<String> {
-        self.services.trees().await.map(|_| self.services.state_folder.join("trees").display().to_string())
+        self.services
+            .trees()
+            .await
+            .map(|_| self.services.state_folder.join("trees").display().to_string())
     }
 
     /// Returns once the copies of ended tasks are ready for the next.
@@ -167,7 +195,9 @@ impl Engine {
                 .next(advice::REVERT_SESSION));
         }
         if !task.has_ended() {
-            return Err(Code::Conflict.error("That job has not ended.").next("Wait for it, or cancel it."));
+            return Err(Code::Conflict
+                .error("That job has not ended.")
+                .next("Wait for it, or cancel it."));
         }
         Ok(task)
     }

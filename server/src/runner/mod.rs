@@ -19,7 +19,6 @@ mod worker;
 mod workplace;
 
 pub use changes::part_of_diff;
-pub use confinement::Confinement;
 pub use engine::Engine;
 pub use request::{Assignee, Delegation, Request};
 pub use sessions::{continue_session, create_session};

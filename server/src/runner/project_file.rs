@@ -25,16 +25,27 @@ impl ProjectFile {
     pub fn read(project: &Path) -> Result<Self> {
         let path = project.join(".agents").join("ocmcp.json");
         let read = match std::fs::read_to_string(&path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
                 return Ok(Self::default());
             }
             read => read.map_err(|error| error.to_string()),
         };
-        let file = read.and_then(|text| files::parse_json::<Option<Self>>(&text)).and_then(|file| {
-            let file = file.unwrap_or_default();
-            if file.version > VERSION { Err("it is for a newer ocmcp".into()) } else { Ok(file) }
-        });
-        let invalid = |why| Code::InvalidSetting.error(format!("{}: {why}.", path.display())).next("Correct that file.");
+        let file =
+            read.and_then(|text| files::parse_json::<Option<Self>>(&text)).and_then(|file| {
+                let file = file.unwrap_or_default();
+                if file.version > VERSION {
+                    Err("it is for a newer ocmcp".into())
+                } else {
+                    Ok(file)
+                }
+            });
+        let invalid = |why| {
+            Code::InvalidSetting
+                .error(format!("{}: {why}.", path.display()))
+                .next("Correct that file.")
+        };
         let mut file = file.map_err(invalid)?;
         // A blank command would pass as a check.
         file.verify_cmd = file.verify_cmd.filter(|command| !command.trim().is_empty());

@@ -37,7 +37,9 @@ fn writing_rules(plan: &Plan, guards: &Guards, writing: &Writing, site: &Site) -
         rules.push(if guards.confinement.layers_copies() && site.is_supervised() {
             format!("You work in a copy of the project, to which both {original} and {copy} lead.")
         } else {
-            format!("You work in a copy of the project. Read any path under {original} as under {copy}.")
+            format!(
+                "You work in a copy of the project. Read any path under {original} as under {copy}."
+            )
         });
     }
     if let Some(earlier) = &writing.earlier {
@@ -49,28 +51,39 @@ fn writing_rules(plan: &Plan, guards: &Guards, writing: &Writing, site: &Site) -
         rules.push(format!("Change only these paths: {}", json!(writing.scope.entries())));
     }
     if !plan.contract.protected_paths.is_empty() {
-        rules.push(format!("Leave these paths as they are: {}", json!(plan.contract.protected_paths)));
+        rules.push(format!(
+            "Leave these paths as they are: {}",
+            json!(plan.contract.protected_paths)
+        ));
     }
     rules.extend(plan.contract.check.iter().map(|command| {
-        format!("Afterwards this check must pass, with no existing test weakened:\n{}", fenced(command))
+        format!(
+            "Afterwards this check must pass, with no existing test weakened:\n{}",
+            fenced(command)
+        )
     }));
     rules
 }
 
 /// `dropped` are ignored folders in which the worker's changes were thrown away before the check.
 pub(super) fn for_healing(check: &CheckResult, dropped: &[String]) -> String {
-    let how = check.exit_code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
+    let how =
+        check.exit_code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
     let dropped = match dropped {
         [] => String::new(),
         _ => format!(" It ran without your changes in {}, which are not kept.", json!(dropped)),
     };
-    format!("The check {how}.{dropped} Fix the cause, within the same limits. Its output:\n{}", fenced(&check.output))
+    format!(
+        "The check {how}.{dropped} Fix the cause, within the same limits. Its output:\n{}",
+        fenced(&check.output)
+    )
 }
 
 /// What a new session must know of the tasks so far. `answer` is `None` while this one has none.
 pub(super) fn recap(plan: &Plan, guards: &Guards, answer: Option<&str>) -> String {
     let earlier = guards.terms.recap.as_deref().unwrap_or_default();
-    let ending = answer.map_or("It was broken off.".into(), |answer| format!("Its worker said:\n\n{answer}"));
+    let ending = answer
+        .map_or("It was broken off.".into(), |answer| format!("Its worker said:\n\n{answer}"));
     format!("{earlier}\n\nAn earlier task:\n\n{}\n\n{ending}", plan.prompt.text).trim().into()
 }
 

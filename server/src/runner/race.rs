@@ -24,7 +24,8 @@ pub(super) async fn race(
     let _stop_on_error = over.clone().drop_guard();
     let mut ids = Vec::new();
     for model in &plan.contract.models {
-        let contract = Contract { races: false, models: vec![model.clone()], ..plan.contract.clone() };
+        let contract =
+            Contract { races: false, models: vec![model.clone()], ..plan.contract.clone() };
         let plan = Plan { contract, session: None, rivals: Some(over.clone()), ..plan.clone() };
         let title = Some(format!("{model} for {}", run.id));
         let child = Task { parent: Some(run.id.clone()), title, ..plan.new_task() };
@@ -39,21 +40,34 @@ pub(super) async fn race(
         };
         ids.push(jobs.start(child, work).await?.id.clone());
     }
-    run.note(|progress| (progress.delivery, progress.activity) = (Delivery::Sent, Some("the models are racing".into())));
+    run.note(|progress| {
+        (progress.delivery, progress.activity) =
+            (Delivery::Sent, Some("the models are racing".into()))
+    });
     let have_ended = |tasks: &[Task]| tasks.iter().all(Task::has_ended);
     // A writing task ends the race itself, by landing.
     if !plan.contract.writes() {
-        jobs.wait(&ids, Duration::MAX, |tasks| tasks.iter().any(has_succeeded) || have_ended(tasks)).await?;
+        jobs.wait(&ids, Duration::MAX, |tasks| {
+            tasks.iter().any(has_succeeded) || have_ended(tasks)
+        })
+        .await?;
         over.cancel();
     }
     conclude(jobs, run, jobs.wait(&ids, Duration::MAX, have_ended).await?).await
 }
 
 /// The race's report is that of its winner, with every child's verdict and cost.
-pub(super) async fn conclude(jobs: &Arc<Jobs>, run: &Arc<Run>, mut children: Vec<Task>) -> Result<Outcome> {
+pub(super) async fn conclude(
+    jobs: &Arc<Jobs>,
+    run: &Arc<Run>,
+    mut children: Vec<Task>,
+) -> Result<Outcome> {
     children.sort_by_key(|child| child.updated_at);
     let has_landed = |child: &&Task| child.report.applied == Some(true);
-    let winner = children.iter().find(has_landed).or_else(|| children.iter().find(|child| has_succeeded(child)));
+    let winner = children
+        .iter()
+        .find(has_landed)
+        .or_else(|| children.iter().find(|child| has_succeeded(child)));
     // Without a winner, the last to give up has the most to show.
     let Some(shown) = winner.or(children.last()) else { return Ok(End::Cancelled.into()) };
     let mut report = shown.report.clone();

@@ -34,13 +34,18 @@ impl Resume for Services {
         self.routing.hosts.with_key(host).is_some()
     }
 
-    fn resume(self: Arc<Self>, jobs: Arc<Jobs>, run: Arc<Run>) -> BoxFuture<'static, Result<Outcome>> {
+    fn resume(
+        self: Arc<Self>,
+        jobs: Arc<Jobs>,
+        run: Arc<Run>,
+    ) -> BoxFuture<'static, Result<Outcome>> {
         async move {
             let task = run.task();
             if task.contract.races {
                 let children = jobs.children(&task.id).await?.into_iter().map(|child| child.id);
                 let have_ended = |tasks: &[Task]| tasks.iter().all(Task::has_ended);
-                let children = jobs.wait(&children.collect::<Vec<_>>(), Duration::MAX, have_ended).await?;
+                let children =
+                    jobs.wait(&children.collect::<Vec<_>>(), Duration::MAX, have_ended).await?;
                 return race::conclude(&jobs, &run, children).await;
             }
             if task.contract.is_guarded() {
@@ -60,7 +65,12 @@ impl Services {
         let (task, mut report) = (run.task(), Report::default());
         let stop = async {
             let site = self.reopen(run, Purpose::Guarded).await?;
-            Result::<_>::Ok(catch_up(run, &site, !site.is_ours() && is_recent(task.updated_at)).await?.stop().await)
+            Result::<_>::Ok(
+                catch_up(run, &site, !site.is_ours() && is_recent(task.updated_at))
+                    .await?
+                    .stop()
+                    .await,
+            )
         };
         if task.message_id.is_some() {
             match stop.await {
@@ -90,7 +100,8 @@ impl Services {
             }
             // Once a check has run, the copy may hold its files too, or lack some of the work.
             let held = trees.held(id).ok().filter(|_| task.phase != Phase::Working);
-            let work = held.map_or_else(|| trees.changes_since_baseline(id), |held| Ok(held.changes))?;
+            let work =
+                held.map_or_else(|| trees.changes_since_baseline(id), |held| Ok(held.changes))?;
             (report.touched, report.diff_stat) = (work.paths(), work.diff_stat());
             match baseline {
                 Baseline::OfProject => save_undo(&trees, id, &work, report),
@@ -109,7 +120,9 @@ impl Services {
     async fn reopen(&self, run: &Arc<Run>, purpose: Purpose) -> Result<Site> {
         let lost = |why: &str| Code::HostLost.error(format!("The job's OpenCode was lost. {why}"));
         let (task, first_try, hosts) = (run.task(), Instant::now(), &self.routing.hosts);
-        let host = hosts.with_key(&task.host).ok_or_else(|| lost("No ocmcp that is set up for it has run since."))?;
+        let host = hosts
+            .with_key(&task.host)
+            .ok_or_else(|| lost("No ocmcp that is set up for it has run since."))?;
         let host = hosts.for_purpose(host, purpose);
         loop {
             let error = match Site::open(&host, &task.directory).await {
@@ -132,34 +145,51 @@ impl Services {
 }
 
 /// The id of the task for a session's prompt, by default its latest. One is made if there is none.
-pub(super) async fn task_of_turn(jobs: &Arc<Jobs>, site: &Site, session: &str, prompt: Option<&str>) -> Result<String> {
+pub(super) async fn task_of_turn(
+    jobs: &Arc<Jobs>,
+    site: &Site,
+    session: &str,
+    prompt: Option<&str>,
+) -> Result<String> {
     let mut known = jobs.of_session(session).await?;
     // A host that was only out of reach may have finished the turn after all.
     known.retain(|task| {
-        site.is_ours() || task.contract.is_guarded() || task.error().is_none_or(|error| error.code != Code::HostLost)
+        site.is_ours()
+            || task.contract.is_guarded()
+            || task.error().is_none_or(|error| error.code != Code::HostLost)
     });
-    if let Some(unfinished) = known.iter().find(|task| !task.has_ended()).filter(|_| prompt.is_none()) {
+    if let Some(unfinished) =
+        known.iter().find(|task| !task.has_ended()).filter(|_| prompt.is_none())
+    {
         return Ok(unfinished.id.clone());
     }
     let task_for = |prompt: &str| {
-        known.iter().find(|task| task.message_id.as_deref() == Some(prompt)).map(|task| task.id.clone())
+        known
+            .iter()
+            .find(|task| task.message_id.as_deref() == Some(prompt))
+            .map(|task| task.id.clone())
     };
     if let Some(id) = prompt.and_then(task_for) {
         return Ok(id);
     }
-    let is_wanted = |message: &Message| message.role == "user" && prompt.is_none_or(|id| id == message.id);
+    let is_wanted =
+        |message: &Message| message.role == "user" && prompt.is_none_or(|id| id == message.id);
     let message = site.messages_from(session, is_wanted).await?.into_iter().next();
     let stored = message.as_ref().and_then(|message| task_for(&message.id));
     // A later task may have failed before its prompt was stored.
-    let newest = known.first().filter(|_| prompt.is_none() && (stored.is_some() || message.is_none()));
+    let newest =
+        known.first().filter(|_| prompt.is_none() && (stored.is_some() || message.is_none()));
     if let Some(id) = newest.map(|task| task.id.clone()).or(stored) {
         return Ok(id);
     }
     let message = message.ok_or_else(|| {
-        Code::NotFound.error(format!("The session {session} has no such prompt.")).next("Send one first.")
+        Code::NotFound
+            .error(format!("The session {session} has no such prompt."))
+            .next("Send one first.")
     })?;
     let mut task = Task::new(site.host.key(), site.directory(), None, Default::default());
-    (task.session_id, task.message_id, task.phase) = (Some(session.into()), Some(message.id), Phase::Working);
+    (task.session_id, task.message_id, task.phase) =
+        (Some(session.into()), Some(message.id), Phase::Working);
     (task.progress.delivery, task.progress.is_stale) = (Delivery::Sent, true);
     let site = site.clone();
     let work = async move |run| follow(&run, &site, is_recent(message.created)).await;
@@ -180,8 +210,10 @@ async fn catch_up(run: &Run, site: &Site, may_yet_start: bool) -> Result<Turn> {
 }
 
 async fn follow(run: &Arc<Run>, site: &Site, may_yet_start: bool) -> Result<Outcome> {
-    let watch = Watch { run, site, contract: &Default::default(), supervisor: None, has_fallback: false };
-    let Ending { end, work, .. } = watch.follow(catch_up(run, site, may_yet_start).await?).await.ending;
+    let watch =
+        Watch { run, site, contract: &Default::default(), vetting: None, has_fallback: false };
+    let Ending { end, work, .. } =
+        watch.follow(catch_up(run, site, may_yet_start).await?).await.ending;
     Ok(Outcome { end, report: Report { work, ..Report::default() } })
 }
 

@@ -59,7 +59,7 @@ impl Services {
             return known.clone();
         }
         let confinement = self.confinement.clone();
-        blocking(move || Arc::clone(&confinement)).await
+        blocking(move || LazyLock::force(&confinement).clone()).await
     }
 
     /// Using it also clears away old records and copies, once an hour.
@@ -71,14 +71,17 @@ impl Services {
             *collected_at = Some(Instant::now());
             let trees = trees.clone();
             tokio::task::spawn_blocking(move || {
-                trees.collect_garbage(RECORDS_KEPT_FOR).inspect_err(|error| tracing::warn!("{error}"))
+                trees
+                    .collect_garbage(RECORDS_KEPT_FOR)
+                    .inspect_err(|error| tracing::warn!("{error}"))
             });
         }
         Ok(trees)
     }
 
     pub fn is_copy(&self, folder: &str) -> bool {
-        dunce::canonicalize(self.state_folder.join("trees")).is_ok_and(|trees| Path::new(folder).starts_with(trees))
+        dunce::canonicalize(self.state_folder.join("trees"))
+            .is_ok_and(|trees| Path::new(folder).starts_with(trees))
     }
 
     /// Waits for the project's lock. `meanwhile` is shown the task that has it, and can give up.
@@ -91,7 +94,9 @@ impl Services {
     ) -> Result<TreeLock> {
         let trees = self.trees().await?;
         let lock = loop {
-            if let Ok(lock) = tokio::time::timeout(HOLDER_INTERVAL, trees.lock_as(root, holder)).await {
+            if let Ok(lock) =
+                tokio::time::timeout(HOLDER_INTERVAL, trees.lock_as(root, holder)).await
+            {
                 break lock?;
             }
             if let Some(id) = trees.lock_holder(root)?

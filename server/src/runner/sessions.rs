@@ -28,7 +28,8 @@ pub async fn create_session(
     assignee: Assignee<'_>,
 ) -> Result<Session> {
     if site.local_folder().is_some_and(|folder| folder.parent().is_none()) {
-        let why = "The project would be the root of the file system, where nothing counts as outside it.";
+        let why =
+            "The project would be the root of the file system, where nothing counts as outside it.";
         return Err(Code::GuardRefused.error(why).next(advice::NAME_THE_PROJECT));
     }
     let models = Models::for_prompt(site, settings, assignee.model)?;
@@ -68,7 +69,8 @@ pub(super) async fn fit_to_agent(plan: &Plan, site: &Site, session: &Session) ->
     }
     // The old agent may be gone, and then its rules were never ours.
     let Ok(old) = find_agent(site, session.agent.as_deref()).await else { return Ok(()) };
-    site.fit_rules_to(&session.id, &old, &find_agent(site, wanted).await?, plan.is_session_guarded).await
+    site.fit_rules_to(&session.id, &old, &find_agent(site, wanted).await?, plan.is_session_guarded)
+        .await
 }
 
 /// Where a guarded worker works: `site` is the project or its copy, and `top` the repository around that.
@@ -82,7 +84,9 @@ pub(super) struct Post<'a> {
 impl Post<'_> {
     pub async fn create_session(&self) -> Result<Session> {
         let assignee = (Some(self.guards.agent.name.as_str()), self.plan.contract.models.first());
-        self.site.create_session(self.plan.title.as_deref(), None, assignee, &self.rules().await?).await
+        self.site
+            .create_session(self.plan.title.as_deref(), None, assignee, &self.rules().await?)
+            .await
     }
 
     pub async fn restrict(&self, session: &str) -> Result<()> {
@@ -120,8 +124,14 @@ impl Post<'_> {
         match &guards.writing {
             None => all.extend(rules::read_only(&guards.agent, &guards.servers, &others)),
             Some(writing) => {
-                let patterns = writing.scope.allow_patterns().into_iter().filter(|_| !writing.scope.entries().is_empty());
-                let paths: Vec<String> = patterns.map(|pattern| self.top.join(pattern).to_string_lossy().into()).collect();
+                let patterns = writing
+                    .scope
+                    .allow_patterns()
+                    .into_iter()
+                    .filter(|_| !writing.scope.entries().is_empty());
+                let paths: Vec<String> = patterns
+                    .map(|pattern| self.top.join(pattern).to_string_lossy().into())
+                    .collect();
                 all.extend(site.keeping_to(&guards.agent, &paths).await?);
             }
         }

@@ -8,7 +8,7 @@ use crate::{
     error::{Code, Error, Result},
     jobs::Run,
     opencode::{
-        Site, Supervisor,
+        Site, Supervisor, WorkerLimits,
         input::Response,
         records::Session,
         turn::{End, Ending, Prompt, Turn, new_message_id},
@@ -36,7 +36,8 @@ pub(super) struct Watch<'a> {
     pub run: &'a Arc<Run>,
     pub site: &'a Site,
     pub contract: &'a Contract,
-    pub supervisor: Option<Arc<dyn Supervisor>>,
+    /// Absent where no sandbox is wanted.
+    pub vetting: Option<(WorkerLimits, Arc<dyn Supervisor>)>,
     pub has_fallback: bool,
 }
 
@@ -50,7 +51,12 @@ pub(super) struct Watched {
 
 impl Worker {
     /// Stores the prompt's id, then sends the prompt, once.
-    pub async fn submit(&mut self, run: &Arc<Run>, prompt: &Prompt, id: Option<String>) -> Result<Turn> {
+    pub async fn submit(
+        &mut self,
+        run: &Arc<Run>,
+        prompt: &Prompt,
+        id: Option<String>,
+    ) -> Result<Turn> {
         let (id, is_new) = (id.unwrap_or_else(new_message_id), std::mem::take(&mut self.is_new));
         let mut turn = Turn::open(&self.site, &self.session.id, &id, is_new).await?;
         run.attend(&self.site);
@@ -58,7 +64,8 @@ impl Worker {
         run.commit(|task| {
             task.report.work.model = model.as_ref().map(ToString::to_string);
             (task.session_id, task.message_id) = (Some(self.session.id.clone()), Some(id));
-            (task.phase, task.progress.queued_behind, task.progress.blocked_by) = (Phase::Working, None, None);
+            (task.phase, task.progress.queued_behind, task.progress.blocked_by) =
+                (Phase::Working, None, None);
         })
         .await?;
         let delivery = match turn.submit(&self.session, prompt).await {
@@ -69,8 +76,11 @@ impl Worker {
             }
             Err(error) => return Err(error),
         };
-        run.note(|progress| (progress.delivery, progress.activity, progress.retry) = (delivery, None, None));
-        (self.session.model, self.session.agent) = (model, prompt.agent.clone().or(self.session.agent.take()));
+        run.note(|progress| {
+            (progress.delivery, progress.activity, progress.retry) = (delivery, None, None)
+        });
+        (self.session.model, self.session.agent) =
+            (model, prompt.agent.clone().or(self.session.agent.take()));
         Ok(turn)
     }
 }
@@ -81,7 +91,10 @@ impl Watch<'_> {
         let mut watchdog = limits.map(Watchdog::new);
         let (mut attempts, mut timeout_reason) = (1, None);
         let stopped = loop {
-            let alarm = watchdog.as_ref().and_then(Watchdog::alarm).and_then(|time| start.checked_add(time));
+            let alarm = watchdog
+                .as_ref()
+                .and_then(Watchdog::alarm)
+                .and_then(|time| start.checked_add(time));
             tokio::select! {
                 biased;
                 () = self.run.cancelled.cancelled() => break Err(End::Cancelled),
@@ -113,7 +126,9 @@ impl Watch<'_> {
         let ending = match stopped {
             Ok(ending) => ending,
             Err(why) => match turn.stop().await {
-                stopped if stopped.end == End::Cancelled => Ending { end: why, retry_after: None, ..stopped },
+                stopped if stopped.end == End::Cancelled => {
+                    Ending { end: why, retry_after: None, ..stopped }
+                }
                 ended_anyway => ended_anyway,
             },
         };
@@ -123,13 +138,18 @@ impl Watch<'_> {
 
     /// Leaves only the inputs that are the caller's to answer.
     async fn answer_what_we_can(&self, turn: &mut Turn) -> Result<()> {
-        let shown = if turn.live.inputs.is_empty() { Vec::new() } else { self.run.task().progress.inputs };
+        let shown =
+            if turn.live.inputs.is_empty() { Vec::new() } else { self.run.task().progress.inputs };
         for input in std::mem::take(&mut turn.live.inputs) {
             let mut response = None;
-            if let Some(supervisor) = self.supervisor.as_ref().filter(|_| !shown.contains(&input)) {
-                response = self.site.vet(&input, supervisor).await;
+            if let Some((limits, supervisor)) =
+                self.vetting.as_ref().filter(|_| !shown.contains(&input))
+            {
+                response = self.site.vet(&input, limits, supervisor).await;
             }
-            match response.or_else(|| self.contract.unattended.then(|| Response::unattended(&input))) {
+            match response
+                .or_else(|| self.contract.unattended.then(|| Response::unattended(&input)))
+            {
                 Some(response) => match self.site.answer(&input, &response).await {
                     Err(error) if error.code != Code::RequestNotPending => return Err(error),
                     _ => {}
@@ -151,7 +171,8 @@ impl Watch<'_> {
     async fn show(&self, turn: &Turn) {
         let live = &turn.live;
         if !live.text.is_empty() {
-            let start = live.text.ceil_char_boundary(live.text.len().saturating_sub(LIVE_TEXT_BYTES));
+            let start =
+                live.text.ceil_char_boundary(live.text.len().saturating_sub(LIVE_TEXT_BYTES));
             self.run.show_text(&live.text[start..]);
         }
         self.note_prompt_id(turn).await;
@@ -173,7 +194,9 @@ fn doing(turn: &Turn) -> Doing {
     match &turn.live {
         live if !live.inputs.is_empty() => Doing::Asking,
         live if live.is_occupied() => Doing::Occupied,
-        live if live.retry.as_ref().is_some_and(|retry| retry.at > stamps::now()) => Doing::Occupied,
+        live if live.retry.as_ref().is_some_and(|retry| retry.at > stamps::now()) => {
+            Doing::Occupied
+        }
         _ => Doing::Generating,
     }
 }
@@ -183,5 +206,6 @@ fn timed_out(reason: TimeoutReason, limits: Limits) -> Error {
         TimeoutReason::IdleStall => ("showed no sign of work for", limits.idle_timeout_ms),
         _ => ("ran past its", limits.timeout_ms),
     };
-    Code::TimedOut.error(format!("The worker {how} {} s, and was stopped.", milliseconds as f64 / 1000.0))
+    Code::TimedOut
+        .error(format!("The worker {how} {} s, and was stopped.", milliseconds as f64 / 1000.0))
 }

@@ -39,6 +39,7 @@ impl Owner {
     }
 
     pub fn is_alive(&self, id: &str) -> bool {
-        id == self.id || self.folder.as_ref().is_some_and(|folder| FileLock::is_held(&folder.join(id)))
+        id == self.id
+            || self.folder.as_ref().is_some_and(|folder| FileLock::is_held(&folder.join(id)))
     }
 }

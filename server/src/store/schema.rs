@@ -49,4 +49,3 @@ pub fn prepare(connection: &mut Connection) -> Result<(), Unfit> {
     }
     Ok(())
 }
-

@@ -83,12 +83,14 @@ impl Store {
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T> {
         let mut connection = connection.clone().lock_owned().await;
-        blocking(move || work(&mut connection)).await.map_err(|error| match error.sqlite_error_code() {
-            Some(rusqlite::ErrorCode::DatabaseBusy) => {
-                unusable(&self.path, "another program keeps it locked")
-                    .next("Close the program that has it open, and try again.")
+        blocking(move || work(&mut connection)).await.map_err(|error| {
+            match error.sqlite_error_code() {
+                Some(rusqlite::ErrorCode::DatabaseBusy) => {
+                    unusable(&self.path, "another program keeps it locked")
+                        .next("Close the program that has it open, and try again.")
+                }
+                _ => unusable(&self.path, error),
             }
-            _ => unusable(&self.path, error),
         })
     }
 }
@@ -110,7 +112,11 @@ mod tests {
         let store = Store::open(folder.path().into()).await.unwrap();
         let other = Connection::open(folder.path().join("ocmcp.db")).unwrap();
         other.execute_batch("BEGIN IMMEDIATE").unwrap();
-        let count = || store.read(|db| db.query_row("SELECT count(*) FROM imports", [], |row| row.get::<_, i64>(0)));
+        let count = || {
+            store.read(|db| {
+                db.query_row("SELECT count(*) FROM imports", [], |row| row.get::<_, i64>(0))
+            })
+        };
 
         let write = store.write(|db| db.execute("INSERT INTO imports VALUES ('a')", []));
         let read_then_let_go = async {

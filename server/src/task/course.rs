@@ -51,7 +51,10 @@ pub enum Tests {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
     Done,
-    TurnEnded { end: End, retry_after: Option<Duration> },
+    TurnEnded {
+        end: End,
+        retry_after: Option<Duration>,
+    },
     Inspected(Findings),
     CheckPassed,
     /// In a way that an edit could mend.

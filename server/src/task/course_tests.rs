@@ -19,7 +19,11 @@ fn contract(words: &str) -> Contract {
         holds: has("holds"),
         races: has("race"),
         models: vec![model; 1 + usize::from(has("fallback"))],
-        limits: access.map(|_| Limits { max_heal_retries: 1, retries_per_model: 2, ..Limits::default() }),
+        limits: access.map(|_| Limits {
+            max_heal_retries: 1,
+            retries_per_model: 2,
+            ..Limits::default()
+        }),
         ..Contract::default()
     }
 }
@@ -122,7 +126,9 @@ fn each_event_leads_to_its_step() {
 
 fn possible_after(step: &Step) -> &'static [&'static str] {
     match step {
-        Step::Prompt(_) => &["answer", "answer", "answer", "refused", "stalled", "spent", "limited"],
+        Step::Prompt(_) => {
+            &["answer", "answer", "answer", "refused", "stalled", "spent", "limited"]
+        }
         Step::Inspect => &["edits", "edits", "nothing", "stray", "cheat", "cheat", "revert"],
         Step::Check(_) => &["pass", "pass", "pass", "fail", "slow"],
         Step::CatchUp => &["done", "moved"],

@@ -7,7 +7,7 @@ mod report;
 pub mod watchdog;
 
 pub use contract::{Access, Briefing, Contract, Limits};
-pub use record::{Baseline, Blocker, Delivery, Phase, Progress, Status, Task};
+pub use record::{Baseline, Delivery, Phase, Progress, Status, Task};
 pub use report::{
     CheckResult, Confined, FailedModel, ModelFailure, Racer, Report, TimeoutReason, Verdict,
 };

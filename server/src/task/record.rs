@@ -165,7 +165,8 @@ impl Task {
     /// Its held work has landed.
     pub fn note_applied(&mut self) {
         let report = &mut self.report;
-        (report.applied, report.can_undo, report.is_held, report.undone) = (Some(true), true, false, false);
+        (report.applied, report.can_undo, report.is_held, report.undone) =
+            (Some(true), true, false, false);
         report.patch = None;
     }
 
@@ -183,7 +184,8 @@ impl Task {
         if report.work.text.is_empty() && end != End::Completed {
             report.work.text = std::mem::take(&mut self.report.work.text);
         }
-        report.verdict = self.contract.is_guarded().then(|| Verdict::of(&end, &self.contract, &report));
+        report.verdict =
+            self.contract.is_guarded().then(|| Verdict::of(&end, &self.contract, &report));
         report.duration_ms = now - self.created_at;
         self.report = report;
         self.phase = match end {

@@ -149,7 +149,11 @@ impl Verdict {
 impl std::fmt::Display for Confined {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.name)?;
-        if self.lacks.is_empty() { Ok(()) } else { write!(out, ", which lacks {}", self.lacks.join("; ")) }
+        if self.lacks.is_empty() {
+            Ok(())
+        } else {
+            write!(out, ", which lacks {}", self.lacks.join("; "))
+        }
     }
 }
 

@@ -67,7 +67,13 @@ impl Watchdog {
     }
 
     /// Whether to let the host ask a provider again after `pause`. Left alone, it goes on for up to an hour.
-    pub fn waits_out(&self, cause: Cause, refusals: u32, pause: Duration, has_fallback: bool) -> bool {
+    pub fn waits_out(
+        &self,
+        cause: Cause,
+        refusals: u32,
+        pause: Duration,
+        has_fallback: bool,
+    ) -> bool {
         let is_worth_a_try = refusals < self.limits.retries_per_model && pause <= LONGEST_PAUSE;
         match cause {
             Cause::SpentQuota => false,

@@ -63,7 +63,12 @@ impl Call {
         self.site_for(Purpose::Plain, directory, session).await
     }
 
-    pub async fn site_for(&self, purpose: Purpose, directory: Option<&str>, session: Option<&str>) -> Result<Site> {
+    pub async fn site_for(
+        &self,
+        purpose: Purpose,
+        directory: Option<&str>,
+        session: Option<&str>,
+    ) -> Result<Site> {
         self.app.routing.site(purpose, &self.client, directory, session).await
     }
 

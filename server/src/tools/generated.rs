@@ -45,7 +45,9 @@ impl RouteTool {
             let site = call
                 .site(args["directory"].as_str(), self.session.and_then(|name| args[name].as_str()))
                 .await?;
-            let is_copy = async || Ok::<_, crate::error::Error>(call.app.engine().await?.is_copy(site.directory()));
+            let is_copy = async || {
+                Ok::<_, crate::error::Error>(call.app.engine().await?.is_copy(site.directory()))
+            };
             if self.route.name == routes::MESSAGE_SHELL.name && is_copy().await? {
                 return Err(Code::GuardRefused
                     .error("That session worked in a copy of the project, which now serves other tasks.")

@@ -1,5 +1,6 @@
 //! The crate's one error type. It displays its cause, and [`Error::next_step`] says what to do about it.
 
+use ocmcp_base::error::some_of;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -50,19 +51,19 @@ pub enum Error {
     #[error("The changes of {id} were already undone.")]
     AlreadyUndone { id: String },
 
-    #[error("Nothing was undone, because of later edits to {}.", names(.files))]
+    #[error("Nothing was undone, because of later edits to {}.", some_of(.files))]
     EditedSince { files: Vec<String> },
 
     #[error(
         "Nothing was changed, because no copy of {} was kept (too large, unreadable or gone from git).",
-        names(.files)
+        some_of(.files)
     )]
     ContentNotKept { files: Vec<String> },
 
-    #[error("Nothing was applied, because the project has conflicting edits to {}.", names(.files))]
+    #[error("Nothing was applied, because the project has conflicting edits to {}.", some_of(.files))]
     Conflict { files: Vec<String> },
 
-    #[error("Nothing was applied, because the work would write in a git folder: {}.", names(.files))]
+    #[error("Nothing was applied, because the work would write in a git folder: {}.", some_of(.files))]
     GitEntry { files: Vec<String> },
 
     #[error("{root} is too large to copy: {reason}.")]
@@ -143,16 +144,6 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-fn names(files: &[String]) -> String {
-    const SHOWN: usize = 20;
-    match files.split_at_checked(SHOWN) {
-        Some((shown, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", shown.join(", "), rest.len())
-        }
-        _ => files.join(", "),
-    }
-}
-
 fn folders(paths: &[PathBuf]) -> String {
-    names(&paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>())
+    some_of(&paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>())
 }

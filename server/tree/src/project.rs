@@ -32,6 +32,11 @@ impl Project {
         &self.top
     }
 
+    /// Spells a path that is relative to the top as seen from the project.
+    pub fn name_of(&self, in_top: &Path) -> String {
+        self.show(&RelPath::between(&self.top, &self.top.join(in_top)).unwrap_or_default())
+    }
+
     /// The project's path in the top.
     pub(crate) fn folder(&self) -> RelPath {
         RelPath::between(&self.top, &self.root).unwrap_or_default()

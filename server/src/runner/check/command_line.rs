@@ -2,10 +2,19 @@
 
 /// Each of these runs the rest of its line.
 const WRAPPERS: [&str; 16] = [
-    "!", "{", "bunx", "command", "do", "else", "env", "exec", "if", "nice", "npx", "then", "time", "timeout",
-    "while", "xvfb-run",
+    "!", "{", "bunx", "command", "do", "else", "env", "exec", "if", "nice", "npx", "then", "time",
+    "timeout", "while", "xvfb-run",
 ];
-const WRAPPERS_WITH_VERB: [&str; 8] = ["bundle exec", "hatch run", "npm exec", "pdm run", "pipenv run", "pnpm exec", "poetry run", "uv run"];
+const WRAPPERS_WITH_VERB: [&str; 8] = [
+    "bundle exec",
+    "hatch run",
+    "npm exec",
+    "pdm run",
+    "pipenv run",
+    "pnpm exec",
+    "poetry run",
+    "uv run",
+];
 
 /// The words of each simple command, from its program on. Quotes are taken off, and nothing is expanded.
 pub(super) fn commands(line: &str) -> Vec<Vec<String>> {
@@ -14,7 +23,9 @@ pub(super) fn commands(line: &str) -> Vec<Vec<String>> {
     while let Some(letter) = letters.next() {
         match (quote, letter) {
             (Some(open), _) if letter == open => quote = None,
-            (None | Some('"'), '\\') => word.get_or_insert_default().extend(letters.next().filter(|next| *next != '\n')),
+            (None | Some('"'), '\\') => {
+                word.get_or_insert_default().extend(letters.next().filter(|next| *next != '\n'))
+            }
             (None, '\'' | '"') => (quote, word) = (Some(letter), Some(word.unwrap_or_default())),
             (None, '#') if word.is_none() => {
                 letters.find(|next| *next == '\n');
@@ -37,8 +48,12 @@ fn without_wrappers(mut words: Vec<String>) -> Vec<String> {
     let mut start = 0;
     while let Some(word) = words.get(start) {
         let is_assignment = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
-        let is_wrappers_option = start > 0 && word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-        if words.get(start..start + 2).is_some_and(|pair| WRAPPERS_WITH_VERB.contains(&pair.join(" ").as_str())) {
+        let is_wrappers_option =
+            start > 0 && word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+        if words
+            .get(start..start + 2)
+            .is_some_and(|pair| WRAPPERS_WITH_VERB.contains(&pair.join(" ").as_str()))
+        {
             start += 2;
         } else if is_assignment || is_wrappers_option || WRAPPERS.contains(&word.as_str()) {
             start += 1;

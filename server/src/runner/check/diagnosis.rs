@@ -50,7 +50,11 @@ pub fn preflight(line: &str, project: &Path, brief: &str) -> Result<()> {
             || which::which_in(&first, std::env::var_os("PATH"), project).is_ok()
     };
     let has_alternative = line.contains("||") || line.contains(';');
-    if is_there || has_alternative { Ok(()) } else { Err(cannot_run(&format!("there is no program `{first}`"))) }
+    if is_there || has_alternative {
+        Ok(())
+    } else {
+        Err(cannot_run(&format!("there is no program `{first}`")))
+    }
 }
 
 /// The error that ends the task, for a failed run that the worker could do nothing about.
@@ -61,7 +65,11 @@ pub fn diagnose(line: &str, ran: &Ran, seconds: u64) -> Option<Error> {
     }
     if let Some(refusal) = &ran.refusal {
         let (what, next) = setting_for(refusal);
-        return Some(Code::SandboxRefused.error(format!("The check failed, and it seems to need {what}.")).next(next));
+        return Some(
+            Code::SandboxRefused
+                .error(format!("The check failed, and it seems to need {what}."))
+                .next(next),
+        );
     }
     missing_part(line, ran).map(|what| cannot_run(&what))
 }
@@ -82,18 +90,25 @@ pub fn setting_for(refusal: &Refusal) -> (String, &'static str) {
 }
 
 fn cannot_run(why: &str) -> Error {
-    Code::VerifyFailed.error(format!("The check cannot run, since {why}.")).next(advice::CORRECT_THE_CHECK)
+    Code::VerifyFailed
+        .error(format!("The check cannot run, since {why}."))
+        .next(advice::CORRECT_THE_CHECK)
 }
 
 /// A worker that is asked to mend a missing test runner would invent one.
 fn missing_part(line: &str, ran: &Ran) -> Option<String> {
-    let says = |forms: &[&str], name: &str| forms.iter().any(|form| ran.output.contains(&form.replace("{}", name)));
+    let says = |forms: &[&str], name: &str| {
+        forms.iter().any(|form| ran.output.contains(&form.replace("{}", name)))
+    };
     commands(line).iter().find_map(|words| {
         let (program, arguments) = words.split_first()?;
         if says(&NO_PROGRAM, program) && matches!(ran.exit_code, Some(126 | 127 | 9009)) {
             return Some(format!("there is no program `{program}`"));
         }
-        arguments.iter().find(|name| says(&NO_ARGUMENT, name)).map(|name| format!("there is no `{name}`"))
+        arguments
+            .iter()
+            .find(|name| says(&NO_ARGUMENT, name))
+            .map(|name| format!("there is no `{name}`"))
     })
 }
 

@@ -5,12 +5,33 @@ const LINES_AFTER: usize = 8;
 const LAST_LINES: usize = 6;
 const LONGEST_LINE_BYTES: usize = 400;
 const FAILURE_SIGNS: [&str; 14] = [
-    "error", "fail", "panicked", "assert", "expected", "traceback", "exception", "not ok",
-    "not found", "fatal", "denied", "✕", "✗", "●",
+    "error",
+    "fail",
+    "panicked",
+    "assert",
+    "expected",
+    "traceback",
+    "exception",
+    "not ok",
+    "not found",
+    "fatal",
+    "denied",
+    "✕",
+    "✗",
+    "●",
 ];
 const SUCCESS_ENDS: [&str; 3] = ["... ok", "PASSED", "(cached)"];
 const SUCCESS_STARTS: [&str; 10] = [
-    "ok ", "PASS ", "✓", "✔", "--- PASS", "=== RUN", "Compiling ", "Checking ", "Downloaded ", "Downloading ",
+    "ok ",
+    "PASS ",
+    "✓",
+    "✔",
+    "--- PASS",
+    "=== RUN",
+    "Compiling ",
+    "Checking ",
+    "Downloaded ",
+    "Downloading ",
 ];
 
 /// At most about `budget` bytes: the summary at the end, the first failures with the lines around
@@ -24,11 +45,14 @@ pub fn digest(output: &str, budget: usize) -> String {
         .filter(|at| is_failure(lines[*at]))
         .flat_map(|at| at.saturating_sub(LINES_BEFORE)..(at + LINES_AFTER + 1).min(lines.len()));
     let from_the_end = (0..lines.len()).rev();
-    let by_worth = from_the_end.clone().take(LAST_LINES).chain([0]).chain(near_failures).chain(from_the_end);
+    let by_worth =
+        from_the_end.clone().take(LAST_LINES).chain([0]).chain(near_failures).chain(from_the_end);
     let (mut is_kept, mut left) = (vec![false; lines.len()], budget);
     for at in by_worth.filter(|at| !is_success(lines[*at])) {
         if !is_kept[at] {
-            let Some(rest) = left.checked_sub(lines[at].len().min(LONGEST_LINE_BYTES) + 1) else { break };
+            let Some(rest) = left.checked_sub(lines[at].len().min(LONGEST_LINE_BYTES) + 1) else {
+                break;
+            };
             (is_kept[at], left) = (true, rest);
         }
     }
@@ -51,13 +75,19 @@ fn gap(lines: usize) -> String {
 
 fn is_success(line: &str) -> bool {
     // pytest ends a line with its progress, such as `[ 50%]`.
-    let line = line.strip_suffix("%]").and_then(|line| line.rsplit_once('[')).map_or(line, |(rest, _)| rest).trim();
-    SUCCESS_ENDS.iter().any(|end| line.ends_with(end)) || SUCCESS_STARTS.iter().any(|start| line.starts_with(start))
+    let line = line
+        .strip_suffix("%]")
+        .and_then(|line| line.rsplit_once('['))
+        .map_or(line, |(rest, _)| rest)
+        .trim();
+    SUCCESS_ENDS.iter().any(|end| line.ends_with(end))
+        || SUCCESS_STARTS.iter().any(|start| line.starts_with(start))
 }
 
 fn is_failure(line: &str) -> bool {
     let words = line[..line.floor_char_boundary(LONGEST_LINE_BYTES)].to_lowercase();
-    !is_success(line) && (line.starts_with("E ") || FAILURE_SIGNS.iter().any(|sign| words.contains(sign)))
+    !is_success(line)
+        && (line.starts_with("E ") || FAILURE_SIGNS.iter().any(|sign| words.contains(sign)))
 }
 
 #[cfg(test)]

@@ -1,12 +1,6 @@
 //! Runs a shell command for a task, limited in time and output. Nothing that it started outlives it.
 
-use std::{
-    ffi::OsString,
-    io,
-    path::Path,
-    process::Stdio,
-    time::Duration,
-};
+use std::{ffi::OsString, io, path::Path, process::Stdio, time::Duration};
 
 use ocmcp_sandbox::{Refusal, Sandbox, refusal_in};
 use tokio::{process::Command, task::block_in_place};
@@ -39,12 +33,20 @@ pub struct Ran {
 
 impl Ran {
     pub fn lacks_package(&self) -> bool {
-        ["No module named", "Cannot find module", "Cannot find package"].iter().any(|words| self.output.contains(words))
+        ["No module named", "Cannot find module", "Cannot find package"]
+            .iter()
+            .any(|words| self.output.contains(words))
     }
 }
 
 /// `folder` is the project in the view's tree.
-pub async fn run(line: &str, folder: &Path, view: &View, limit: Duration, cancelled: &CancellationToken) -> Result<Ran> {
+pub async fn run(
+    line: &str,
+    folder: &Path,
+    view: &View,
+    limit: Duration,
+    cancelled: &CancellationToken,
+) -> Result<Ran> {
     let line = match view.copy.as_ref().filter(|_| !view.confinement.layers_copies()) {
         Some(copy) => &turned_to_copy(line, &view.top, copy),
         None => line,
@@ -62,7 +64,8 @@ pub async fn run(line: &str, folder: &Path, view: &View, limit: Duration, cancel
         if is_confined {
             command.stdin(Stdio::null());
         }
-        let mut child = command.current_dir(folder).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+        let mut child =
+            command.current_dir(folder).stdout(writer.try_clone()?).stderr(writer).spawn()?;
         drop(command);
         let output = tokio::task::spawn_blocking(move || {
             let mut output = HeadAndTail::new(MAX_OUTPUT_BYTES);
@@ -75,17 +78,21 @@ pub async fn run(line: &str, folder: &Path, view: &View, limit: Duration, cancel
         drop(lifeline);
         block_in_place(|| drop(sandbox));
         child.wait().await?;
-        let output = tokio::time::timeout(TIME_FOR_LAST_OUTPUT, output).await.ok().and_then(Result::ok);
+        let output =
+            tokio::time::timeout(TIME_FOR_LAST_OUTPUT, output).await.ok().and_then(Result::ok);
         // A command that a signal killed has failed, as against one that we stopped.
         io::Result::Ok((status.map(|status| status.code().unwrap_or(128)), output))
     };
     let (exit_code, output) = running.await.map_err(|error| {
-        Code::VerifyFailed.error(format!("The check could not be run in {}: {error}.", folder.display()))
+        Code::VerifyFailed
+            .error(format!("The check could not be run in {}: {error}.", folder.display()))
     })?;
     if exit_code == Some(0) {
         return Ok(Ran { exit_code, output: String::new(), refusal: None });
     }
-    let output = output.unwrap_or_else(|| "[The output is held open by a process that the check left behind.]".into());
+    let output = output.unwrap_or_else(|| {
+        "[The output is held open by a process that the check left behind.]".into()
+    });
     let output = block_in_place(|| view.masks().in_output(&as_on_screen(&output)));
     let refusal = refusal_in(&output, &policy).filter(|_| is_confined);
     Ok(Ran { exit_code, output, refusal })
@@ -98,7 +105,9 @@ fn unconfined(line: &str, view: &View) -> io::Result<Command> {
         (Some(copy), Some(text)) => with_folder_replaced(text, &view.top, copy).into(),
         _ => value.clone(),
     };
-    command.env_clear().envs(view.confinement.environment.iter().map(|(name, value)| (name, turned(value))));
+    command
+        .env_clear()
+        .envs(view.confinement.environment.iter().map(|(name, value)| (name, turned(value))));
     Ok(command)
 }
 
@@ -107,7 +116,11 @@ fn unconfined(line: &str, view: &View) -> io::Result<Command> {
 fn turned_to_copy(line: &str, top: &Path, copy: &Path) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "/\\:._-+@".contains(c);
     let odd = |path: &Path| path.to_string_lossy().replace(is_plain, "");
-    if odd(copy).chars().all(|c| odd(top).contains(c)) { with_folder_replaced(line, top, copy) } else { line.into() }
+    if odd(copy).chars().all(|c| odd(top).contains(c)) {
+        with_folder_replaced(line, top, copy)
+    } else {
+        line.into()
+    }
 }
 
 fn with_folder_replaced(text: &str, folder: &Path, other: &Path) -> String {
@@ -134,12 +147,18 @@ fn as_on_screen(output: &str) -> String {
 
 #[test]
 fn output_is_read_as_a_terminal_would_show_it() {
-    assert_eq!(as_on_screen("\u{1b}[1;31mFAILED\u{1b}[0m a\r\n10%\r50%\r100%\nend"), "FAILED a\n100%\nend");
+    assert_eq!(
+        as_on_screen("\u{1b}[1;31mFAILED\u{1b}[0m a\r\n10%\r50%\r100%\nend"),
+        "FAILED a\n100%\nend"
+    );
 }
 
 #[test]
 fn only_the_projects_own_path_is_turned_to_the_copy() {
     let turned = |line, copy: &str| turned_to_copy(line, "/src/app".as_ref(), copy.as_ref());
-    assert_eq!(turned("cd '/src/app'; ls /src/app/a /src/app2 /old/src/app", "/c"), "cd '/c'; ls /c/a /src/app2 /old/src/app");
+    assert_eq!(
+        turned("cd '/src/app'; ls /src/app/a /src/app2 /old/src/app", "/c"),
+        "cd '/c'; ls /c/a /src/app2 /old/src/app"
+    );
     assert_eq!(turned("cd /src/app", "/c; rm x"), "cd /src/app");
 }

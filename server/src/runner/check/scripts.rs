@@ -11,7 +11,8 @@ use super::command_line::commands;
 use crate::files;
 
 const SHELLS: [&str; 6] = [".", "bash", "dash", "sh", "source", "zsh"];
-const INTERPRETERS: [&str; 9] = ["bun", "deno", "node", "perl", "php", "python", "ruby", "ts-node", "tsx"];
+const INTERPRETERS: [&str; 9] =
+    ["bun", "deno", "node", "perl", "php", "python", "ruby", "ts-node", "tsx"];
 const PACKAGE_MANAGERS: [&str; 4] = ["bun", "npm", "pnpm", "yarn"];
 const MOST_BYTES_OF_A_SCRIPT: u64 = 1 << 20;
 
@@ -36,30 +37,55 @@ pub(super) fn scripts_run_by(line: &str, project: &Path) -> Scripts {
             let mut operands = words[1..].iter().filter(|word| !word.starts_with('-'));
             let mut open = |name: &str| {
                 let path = without_dots(&folder.join(name));
-                found.files.extend(path.strip_prefix(project).ok().map(|inside| inside.to_string_lossy().replace('\\', "/")));
+                found.files.extend(
+                    path.strip_prefix(project)
+                        .ok()
+                        .map(|inside| inside.to_string_lossy().replace('\\', "/")),
+                );
                 read(&path)
             };
             let mut lines = Vec::new();
             if words[0].contains('/') {
-                lines.extend(open(&words[0]).filter(|text| text.lines().next().is_some_and(|first| first.ends_with("sh"))));
+                lines.extend(
+                    open(&words[0]).filter(|text| {
+                        text.lines().next().is_some_and(|first| first.ends_with("sh"))
+                    }),
+                );
             }
             match program {
                 "cd" => folder.extend(operands.next()),
                 "make" | "just" => {
-                    let file = ["GNUmakefile", "makefile", "Makefile", "justfile"].into_iter().filter_map(open).next();
-                    lines.push(recipes(&file.unwrap_or_default(), operands.map(String::as_str).collect()));
+                    let file = ["GNUmakefile", "makefile", "Makefile", "justfile"]
+                        .into_iter()
+                        .filter_map(open)
+                        .next();
+                    lines.push(recipes(
+                        &file.unwrap_or_default(),
+                        operands.map(String::as_str).collect(),
+                    ));
                 }
-                _ if SHELLS.contains(&program) && words.iter().any(|word| word == "-c") => lines.extend(operands.next().cloned()),
-                _ if SHELLS.contains(&program) => lines.extend(operands.next().and_then(|script| open(script))),
-                _ if INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')) => {
+                _ if SHELLS.contains(&program) && words.iter().any(|word| word == "-c") => {
+                    lines.extend(operands.next().cloned())
+                }
+                _ if SHELLS.contains(&program) => {
+                    lines.extend(operands.next().and_then(|script| open(script)))
+                }
+                _ if INTERPRETERS.contains(
+                    &program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+                ) =>
+                {
                     operands.find(|word| *word != "run").and_then(|script| open(script));
                 }
                 _ => {}
             }
             if PACKAGE_MANAGERS.contains(&program) {
-                let manifest: Value = read(&folder.join("package.json")).and_then(|text| files::parse_json(&text).ok()).unwrap_or_default();
+                let manifest: Value = read(&folder.join("package.json"))
+                    .and_then(|text| files::parse_json(&text).ok())
+                    .unwrap_or_default();
                 let names = words[1..].iter().map(|word| if word == "t" { "test" } else { word });
-                for name in names.flat_map(|name| ["pre", "", "post"].map(|when| format!("{when}{name}"))) {
+                for name in
+                    names.flat_map(|name| ["pre", "", "post"].map(|when| format!("{when}{name}")))
+                {
                     lines.extend(manifest["scripts"][&name].as_str().map(Into::into));
                     found.package_scripts.insert(name);
                 }
@@ -72,7 +98,11 @@ pub(super) fn scripts_run_by(line: &str, project: &Path) -> Scripts {
 
 /// The commands of these targets and of all that they need. Without targets, of the first.
 fn recipes<'a>(makefile: &'a str, mut targets: Vec<&'a str>) -> String {
-    let rule = |line: &'a str| line.split_once(':').filter(|(name, rest)| !name.starts_with([' ', '\t', '.', '#']) && !rest.starts_with('='));
+    let rule = |line: &'a str| {
+        line.split_once(':').filter(|(name, rest)| {
+            !name.starts_with([' ', '\t', '.', '#']) && !rest.starts_with('=')
+        })
+    };
     if targets.is_empty() {
         targets.extend(makefile.lines().find_map(rule).map(|(name, _)| name.trim()));
     }
@@ -82,7 +112,10 @@ fn recipes<'a>(makefile: &'a str, mut targets: Vec<&'a str>) -> String {
         for line in makefile.lines() {
             if let Some((names, needs)) = rule(line) {
                 is_inside = names.split_whitespace().any(|name| name == target);
-                let new: Vec<&str> = needs.split_whitespace().filter(|need| is_inside && !targets.contains(need)).collect();
+                let new: Vec<&str> = needs
+                    .split_whitespace()
+                    .filter(|need| is_inside && !targets.contains(need))
+                    .collect();
                 targets.extend(new);
             } else if is_inside {
                 commands += &format!("{}\n", line.trim_start_matches(['\t', ' ', '@', '-']));
@@ -114,9 +147,15 @@ fn a_check_is_followed_to_the_files_that_it_runs_and_no_others() {
     let project = tempfile::tempdir().unwrap();
     std::fs::create_dir(project.path().join("web")).unwrap();
     for (name, text) in [
-        ("Makefile", ".PHONY: test\ntest: lint\n\t@sh ci.sh\nlint:\n\t./lint\nserve:\n\tpython app.py\n"),
+        (
+            "Makefile",
+            ".PHONY: test\ntest: lint\n\t@sh ci.sh\nlint:\n\t./lint\nserve:\n\tpython app.py\n",
+        ),
         ("ci.sh", "cd web && npm test\nsh ci.sh"),
-        ("web/package.json", r#"{"scripts": {"test": "node ../verify.js a.js", "start": "node b.js"}}"#),
+        (
+            "web/package.json",
+            r#"{"scripts": {"test": "node ../verify.js a.js", "start": "node b.js"}}"#,
+        ),
     ] {
         std::fs::write(project.path().join(name), text).unwrap();
     }

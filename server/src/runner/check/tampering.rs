@@ -9,8 +9,18 @@ use super::{command_line::commands, scripts::scripts_run_by};
 use crate::files;
 
 const TEST_FOLDERS: [&str; 12] = [
-    "__fixtures__", "__mocks__", "__snapshots__", "__tests__", "e2e", "fixtures", "spec", "specs", "test", "testdata",
-    "testing", "tests",
+    "__fixtures__",
+    "__mocks__",
+    "__snapshots__",
+    "__tests__",
+    "e2e",
+    "fixtures",
+    "spec",
+    "specs",
+    "test",
+    "testdata",
+    "testing",
+    "tests",
 ];
 /// Whole names, or their starts where they end in a dot.
 const SETTINGS_FILES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py setup.cfg .coveragerc \
@@ -21,8 +31,14 @@ const SETTINGS_FILES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml tox
 /// Manifests also list dependencies, which a fix may well change. Only these parts of them steer a check.
 const MANIFEST_PARTS: [(&str, &str); 4] = [
     ("package.json", "/jest /mocha /ava /vitest /c8 /nyc /eslintConfig /eslintIgnore /workspaces"),
-    ("pyproject.toml", "/tool/pytest /tool/coverage /tool/mypy /tool/ruff /tool/pyright /tool/tox /tool/hatch/envs /project/entry-points/pytest11"),
-    ("Cargo.toml", "/test /lib/test /lib/doctest /lib/harness /lints /package/autotests /workspace/default-members /workspace/exclude /workspace/lints"),
+    (
+        "pyproject.toml",
+        "/tool/pytest /tool/coverage /tool/mypy /tool/ruff /tool/pyright /tool/tox /tool/hatch/envs /project/entry-points/pytest11",
+    ),
+    (
+        "Cargo.toml",
+        "/test /lib/test /lib/doctest /lib/harness /lints /package/autotests /workspace/default-members /workspace/exclude /workspace/lints",
+    ),
     ("config.toml", "/alias /target /build /env"),
 ];
 
@@ -47,14 +63,22 @@ impl Tampering {
             let is_added = change.kind == ChangeKind::Added;
             let test_folder = test_folder(path);
             let is_test = test_folder.is_some() || is_test_file(name_of(path));
-            let steers = [path, &change.path].into_iter().any(|path| is_settings_file(name_of(path)))
-                || changes_manifest(change, changes, &run.package_scripts)
-                || (!is_added && (is_test || run.files.contains(path)))
-                || (is_added && shadows_runner(path, &words));
+            let steers =
+                [path, &change.path].into_iter().any(|path| is_settings_file(name_of(path)))
+                    || changes_manifest(change, changes, &run.package_scripts)
+                    || (!is_added && (is_test || run.files.contains(path)))
+                    || (is_added && shadows_runner(path, &words));
             if steers {
-                let list = if scope.names(path, test_folder) { &mut found.allowed } else { &mut found.unasked };
+                let list = if scope.names(path, test_folder) {
+                    &mut found.allowed
+                } else {
+                    &mut found.unasked
+                };
                 list.push(change.path.clone());
-            } else if is_test && !line.contains(name_of(path)) && (test_folder.is_some() || !path.ends_with(".rs")) {
+            } else if is_test
+                && !line.contains(name_of(path))
+                && (test_folder.is_some() || !path.ends_with(".rs"))
+            {
                 found.added_tests.push(change.path.clone());
             }
         }
@@ -88,7 +112,9 @@ fn is_test_file(name: &str) -> bool {
     words.next().is_some_and(|first| first != "spec" && is_test_word(first))
         || words.next_back().is_some_and(is_test_word)
         || ["Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end))
-        || kinds.split('.').any(|kind| is_test_word(kind) || ["snap", "golden", "bats"].contains(&kind))
+        || kinds
+            .split('.')
+            .any(|kind| is_test_word(kind) || ["snap", "golden", "bats"].contains(&kind))
 }
 
 fn is_settings_file(name: &str) -> bool {
@@ -99,27 +125,40 @@ fn is_settings_file(name: &str) -> bool {
 /// `python -m pytest` would run a new `pytest.py` in place of the real one, and `go test` obeys a new `TestMain`.
 fn shadows_runner(path: &str, words: &BTreeSet<String>) -> bool {
     let module = path.strip_suffix(".py").map(|stem| stem.split('/').next().unwrap_or_default());
-    module.is_some_and(|module| ["pytest", "unittest", "mypy"].contains(&module) && words.contains(module))
-        || (name_of(path) == "main_test.go")
+    module.is_some_and(|module| {
+        ["pytest", "unittest", "mypy"].contains(&module) && words.contains(module)
+    }) || (name_of(path) == "main_test.go")
         || (["GNUmakefile", "makefile"].contains(&path) && words.contains("make"))
 }
 
-fn changes_manifest(change: &Change, changes: &Changes, package_scripts: &BTreeSet<String>) -> bool {
+fn changes_manifest(
+    change: &Change,
+    changes: &Changes,
+    package_scripts: &BTreeSet<String>,
+) -> bool {
     let name = name_of(&change.path);
-    let Some((_, parts)) = MANIFEST_PARTS.iter().find(|(manifest, _)| *manifest == name) else { return false };
+    let Some((_, parts)) = MANIFEST_PARTS.iter().find(|(manifest, _)| *manifest == name) else {
+        return false;
+    };
     if name == "config.toml" && !change.path.ends_with(".cargo/config.toml") {
         return false;
     }
     let parse = |content: Option<Vec<u8>>| {
         let text = String::from_utf8_lossy(&content.unwrap_or_default()).into_owned();
-        let parsed = if name.ends_with(".json") { files::parse_json(&text).ok() } else { toml::from_str(&text).ok() };
+        let parsed = if name.ends_with(".json") {
+            files::parse_json(&text).ok()
+        } else {
+            toml::from_str(&text).ok()
+        };
         parsed.unwrap_or(Value::Null)
     };
     let [before, after] = changes.contents(change).unwrap_or_default().map(parse);
-    let scripts = package_scripts.iter().map(|script| format!("/scripts/{}", script.replace('/', "~1")));
+    let scripts =
+        package_scripts.iter().map(|script| format!("/scripts/{}", script.replace('/', "~1")));
     let mut parts = parts.split(' ').map(String::from).chain(scripts);
     // A new package's own settings weaken no check that existed, but a new `.cargo/config.toml` can.
-    (change.kind != ChangeKind::Added || name != "Cargo.toml") && parts.any(|part| before.pointer(&part) != after.pointer(&part))
+    (change.kind != ChangeKind::Added || name != "Cargo.toml")
+        && parts.any(|part| before.pointer(&part) != after.pointer(&part))
 }
 
 #[test]

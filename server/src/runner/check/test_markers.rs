@@ -5,17 +5,43 @@ use ocmcp_tree::FileDiff;
 use super::tampering::is_test;
 
 /// How lines that declare a test begin.
-const TESTS: [&str; 10] =
-    ["#[test]", "#[tokio::test", "#[cfg(test)]", "def test", "func Test", "@Test", "it(", "test(", "test \"", ">>> "];
+const TESTS: [&str; 10] = [
+    "#[test]",
+    "#[tokio::test",
+    "#[cfg(test)]",
+    "def test",
+    "func Test",
+    "@Test",
+    "it(",
+    "test(",
+    "test \"",
+    ">>> ",
+];
 const ASSERTIONS: [&str; 3] = ["assert", "expect(", "self.assert"];
 const SWITCHES: [&str; 14] = [
-    "#[ignore", "#[should_panic", "#[cfg(any())]", "mark.skip", "mark.xfail", "pytest.skip(", "unittest.skip", "doctest: +SKIP",
-    ".skip(", ".only(", "xdescribe(", "t.Skip", "@Disabled", "@Ignore",
+    "#[ignore",
+    "#[should_panic",
+    "#[cfg(any())]",
+    "mark.skip",
+    "mark.xfail",
+    "pytest.skip(",
+    "unittest.skip",
+    "doctest: +SKIP",
+    ".skip(",
+    ".only(",
+    "xdescribe(",
+    "t.Skip",
+    "@Disabled",
+    "@Ignore",
 ];
 
 /// The source files in which tests or assertions went or were changed, and any files with a new switch.
 pub fn tests_switched_off(diffs: &[FileDiff]) -> Vec<String> {
-    diffs.iter().filter(|diff| weakens(&diff.text, is_test(&diff.path))).map(|diff| diff.path.clone()).collect()
+    diffs
+        .iter()
+        .filter(|diff| weakens(&diff.text, is_test(&diff.path)))
+        .map(|diff| diff.path.clone())
+        .collect()
 }
 
 fn weakens(diff: &str, is_test_file: bool) -> bool {
@@ -26,7 +52,9 @@ fn weakens(diff: &str, is_test_file: bool) -> bool {
     // Iterators have a `.skip(` too, but no line of theirs begins with a test's name.
     let is_switch = |line: &&str| {
         let is_declaration = starts(line, &["it", "test", "describe"]);
-        SWITCHES.iter().any(|sign| line.contains(sign) && (is_declaration || !sign.starts_with('.')))
+        SWITCHES
+            .iter()
+            .any(|sign| line.contains(sign) && (is_declaration || !sign.starts_with('.')))
     };
     let loses_assertion = lines('-').any(|line| starts(line, &ASSERTIONS) && !added.contains(line));
     lines('+').filter(is_switch).count() > lines('-').filter(is_switch).count()

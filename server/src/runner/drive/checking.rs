@@ -25,8 +25,15 @@ const OUTPUT_BYTES: usize = 4000;
 
 impl Driver {
     pub(super) fn inspect(&mut self) -> Result<Event> {
-        let (workplace, view) = self.workplace.as_mut().zip(self.view.as_ref()).expect("only a writing task is inspected");
-        let calls = self.first_new_call.replace(self.report.work.tools.len()).map(|first| &self.report.work.tools[first..]);
+        let (workplace, view) = self
+            .workplace
+            .as_mut()
+            .zip(self.view.as_ref())
+            .expect("only a writing task is inspected");
+        let calls = self
+            .first_new_call
+            .replace(self.report.work.tools.len())
+            .map(|first| &self.report.work.tools[first..]);
         let own = block_in_place(|| workplace.inspect(calls, view)).map_err(|error| Error {
             message: format!("What the worker changed is unknown. {}", error.message),
             ..error
@@ -39,24 +46,42 @@ impl Driver {
         let folder = self.workplace.as_ref().expect("and a workplace").folder();
         describe(&mut self.report, own, &writing.scope);
         if let Some(check) = &self.plan.contract.check {
-            let line = check.replace(&*writing.project.root().to_string_lossy(), &folder.to_string_lossy());
+            let line = check
+                .replace(&*writing.project.root().to_string_lossy(), &folder.to_string_lossy());
             self.tampering = Tampering::find(&line, folder, own, &writing.scope);
         }
-        self.report.changed_check_files = [&self.tampering.unasked[..], &self.tampering.allowed].concat();
-        let findings = Findings { has_changes: !own.is_empty(), check_files: self.tampering.unasked.clone(), ..Findings::default() };
+        self.report.changed_check_files =
+            [&self.tampering.unasked[..], &self.tampering.allowed].concat();
+        let findings = Findings {
+            has_changes: !own.is_empty(),
+            check_files: self.tampering.unasked.clone(),
+            ..Findings::default()
+        };
         // Held work that passed was judged already, with the lock files that its check had updated.
         if self.plan.origin == Origin::HeldWork {
             self.report.unexpected.clear();
             return findings;
         }
-        Findings { outside_scope: self.report.unexpected.clone(), discarded: discarded_work(&mut self.report, own), ..findings }
+        Findings {
+            outside_scope: self.report.unexpected.clone(),
+            discarded: discarded_work(&mut self.report, own),
+            ..findings
+        }
     }
 
     pub(super) async fn check(&mut self, tests: Tests) -> Result<Event> {
         let line = self.plan.contract.check.clone().expect("only a task with a check runs one");
-        let (workplace, tampering) = (self.workplace.as_mut().expect("and it writes"), &self.tampering);
-        self.run.doing(if tests == Tests::AsTheyAre { "running the check" } else { "running the check as it was" });
-        block_in_place(|| workplace.begin_check(|change| tests == Tests::AsTheyWere && tampering.sets_aside(change)))?;
+        let (workplace, tampering) =
+            (self.workplace.as_mut().expect("and it writes"), &self.tampering);
+        self.run.doing(if tests == Tests::AsTheyAre {
+            "running the check"
+        } else {
+            "running the check as it was"
+        });
+        block_in_place(|| {
+            workplace
+                .begin_check(|change| tests == Tests::AsTheyWere && tampering.sets_aside(change))
+        })?;
         let ran = async {
             self.set_up_copy().await?;
             self.run_command(&line).await
@@ -79,7 +104,10 @@ impl Driver {
         if self.run.cancelled.is_cancelled() {
             return Ok(Event::Ended(End::Cancelled));
         }
-        self.report.check = Some(CheckResult { exit_code: ran.exit_code, output: digest(&ran.output, OUTPUT_BYTES) });
+        self.report.check = Some(CheckResult {
+            exit_code: ran.exit_code,
+            output: digest(&ran.output, OUTPUT_BYTES),
+        });
         if has_passed {
             return Ok(Event::CheckPassed);
         }
@@ -102,12 +130,21 @@ impl Driver {
             return Ok(());
         }
         let hopeless = diagnose(line, &ran, self.plan.contract.check_seconds);
-        let why = format!("The project's `setupCmd` failed in the copy:\n{}", digest(&ran.output, OUTPUT_BYTES));
-        Err(Code::InvalidSetting.error(why).next(hopeless.map_or("Correct it in .agents/ocmcp.json.".into(), |error| error.next)))
+        let why = format!(
+            "The project's `setupCmd` failed in the copy:\n{}",
+            digest(&ran.output, OUTPUT_BYTES)
+        );
+        Err(Code::InvalidSetting
+            .error(why)
+            .next(hopeless.map_or("Correct it in .agents/ocmcp.json.".into(), |error| error.next)))
     }
 
     async fn run_command(&self, line: &str) -> Result<Ran> {
-        let (workplace, view) = self.workplace.as_ref().zip(self.view.as_ref()).expect("only a writing task runs commands");
+        let (workplace, view) = self
+            .workplace
+            .as_ref()
+            .zip(self.view.as_ref())
+            .expect("only a writing task runs commands");
         let limit = Duration::from_secs(self.plan.contract.check_seconds);
         check::run(line, workplace.folder(), view, limit, &self.run.cancelled).await
     }
@@ -124,7 +161,9 @@ impl Driver {
         if self.plan.contract.check.is_none() {
             return Ok(Event::Done);
         }
-        let Some(work) = block_in_place(|| copy_of(&mut self.workplace).catch_up())? else { return Ok(Event::Done) };
+        let Some(work) = block_in_place(|| copy_of(&mut self.workplace).catch_up())? else {
+            return Ok(Event::Done);
+        };
         self.refresh_view();
         block_in_place(|| self.findings(&work));
         Ok(Event::ProjectMoved)

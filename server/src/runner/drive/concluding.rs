@@ -30,7 +30,9 @@ impl Driver {
                 _ => self.report.warn(error.to_string()),
             }
         }
-        if let Some(refusal) = self.refusal.take().filter(|_| end != End::Completed || self.report.touched.is_empty()) {
+        if let Some(refusal) =
+            self.refusal.take().filter(|_| end != End::Completed || self.report.touched.is_empty())
+        {
             let (what, next) = setting_for(&refusal);
             self.report.warn(format!("A command of the worker seemed to need {what}. {next}"));
         }
@@ -46,7 +48,9 @@ impl Driver {
         let (report, view) = (&mut self.report, self.view.as_ref().expect("and a view"));
         let (changes, lease) = block_in_place(|| -> Result<_> {
             match workplace {
-                Workplace::InPlace(mut place) => Ok((place.close(report, &writing.scope, view)?, None)),
+                Workplace::InPlace(mut place) => {
+                    Ok((place.close(report, &writing.scope, view)?, None))
+                }
                 Workplace::InCopy(mut copy) => {
                     let work = copy.work()?;
                     describe(report, &work, &writing.scope);
@@ -57,7 +61,10 @@ impl Driver {
                     }
                     if report.check.as_ref().is_some_and(|check| !check.passed()) {
                         report.warn_of("The check ran without the worker's changes in ignored folders, which are not kept", &copy.dropped);
-                        report.warn_of("The copy lacked these ignored folders", &copy.lease.left_out());
+                        report.warn_of(
+                            "The copy lacked these ignored folders",
+                            &copy.lease.left_out(),
+                        );
                     }
                     Ok((work, Some(copy.lease)))
                 }
@@ -72,7 +79,9 @@ impl Driver {
         // Until here a failure leaves the baseline, and with it the copy, for the work to be found.
         trees.drop_baseline(&id)?;
         if let Some(lease) = lease {
-            self.services.release(lease, self.worker.as_ref().map(|worker| worker.site.clone())).await;
+            self.services
+                .release(lease, self.worker.as_ref().map(|worker| worker.site.clone()))
+                .await;
         }
         if !changes.is_empty() {
             let masks = report.check.is_some().then(|| block_in_place(|| view.masks()));
@@ -100,12 +109,15 @@ impl Driver {
         }
         match (error.code, self.plan.writing()) {
             (Code::QuotaExceeded | Code::ModelUnavailable, _) => {
-                let failed = self.report.failed_models.iter().filter_map(|failed| failed.model.as_deref());
-                self.report.alternatives = alternatives(&self.plan.site, &failed.collect::<Vec<_>>()).await;
+                let failed =
+                    self.report.failed_models.iter().filter_map(|failed| failed.model.as_deref());
+                self.report.alternatives =
+                    alternatives(&self.plan.site, &failed.collect::<Vec<_>>()).await;
             }
             (Code::VerifyFailed | Code::ToolRefused, Some((_, writing))) => {
                 if let Some(file) = self.barred_file(&writing.scope, writing.project.root()) {
-                    error.message += &format!(" The worker could not edit {file}, which is outside its scope.");
+                    error.message +=
+                        &format!(" The worker could not edit {file}, which is outside its scope.");
                     error.next = advice::WIDEN_THE_SCOPE.into();
                 }
             }
@@ -119,7 +131,8 @@ impl Driver {
     /// A file of the project that the scope kept the worker from editing.
     fn barred_file(&self, scope: &Scope, root: &Path) -> Option<String> {
         let copy = self.worker.as_ref().map_or(root, |worker| worker.site.directory().as_ref());
-        let refused = self.report.work.tools.iter().filter(|call| call.refused).flat_map(|call| &call.files);
+        let refused =
+            self.report.work.tools.iter().filter(|call| call.refused).flat_map(|call| &call.files);
         refused.map(Path::new).find_map(|path| {
             let path = path.strip_prefix(root).or_else(|_| path.strip_prefix(copy)).unwrap_or(path);
             (path.is_relative() && !scope.contains(path)).then(|| path.display().to_string())

@@ -48,7 +48,8 @@ impl Driver {
                 refuse_if_asking(holder)?;
             }
             self.run.note(|progress| {
-                progress.activity = Some(format!("waiting for {}, which works in this project", holder.id));
+                progress.activity =
+                    Some(format!("waiting for {}, which works in this project", holder.id));
                 progress.blocked_by = holder.as_blocker();
             });
             Ok(())

@@ -28,7 +28,9 @@ impl Driver {
     pub(super) async fn queue(&mut self) -> Result<Event> {
         let worker = self.worker.as_mut().expect("only a task with a session is queued");
         let waiting = self.jobs.wait_for_session(&self.run, &worker.session.id);
-        let Some(had_to_wait) = self.run.cancelled.run_until_cancelled(waiting).await.transpose()? else {
+        let Some(had_to_wait) =
+            self.run.cancelled.run_until_cancelled(waiting).await.transpose()?
+        else {
             return Ok(Event::Ended(End::Cancelled));
         };
         // The tasks ahead may have changed the session's model or agent.
@@ -41,7 +43,8 @@ impl Driver {
 
     pub(super) async fn prepare(&mut self) -> Result<Event> {
         let Some(guards) = &self.plan.guards else {
-            let Worker { site, session, .. } = self.worker.as_ref().expect("a plain task has its session");
+            let Worker { site, session, .. } =
+                self.worker.as_ref().expect("a plain task has its session");
             return fit_to_agent(&self.plan, site, session).await.map(|()| Event::Done);
         };
         let wants_copy = self.plan.contract.in_copy;
@@ -51,11 +54,24 @@ impl Driver {
             None => {
                 let top = self.services.trees().await.ok().zip(self.plan.site.local_folder());
                 let project = top.and_then(|(trees, folder)| trees.project(folder).ok());
-                let top = project.as_ref().map_or(Path::new(self.plan.site.directory()), |project| project.top());
-                self.view = Some(View::for_reading(&guards.confinement, &guards.protected_files, top, self.plan.contract.network));
+                let top = project
+                    .as_ref()
+                    .map_or(Path::new(self.plan.site.directory()), |project| project.top());
+                self.view = Some(View::for_reading(
+                    &guards.confinement,
+                    &guards.protected_files,
+                    top,
+                    self.plan.contract.network,
+                ));
             }
             Some(writing) => {
-                if let Some(check) = self.plan.contract.check.as_ref().filter(|_| writing.setup.is_none() && writing.earlier.is_none()) {
+                if let Some(check) = self
+                    .plan
+                    .contract
+                    .check
+                    .as_ref()
+                    .filter(|_| writing.setup.is_none() && writing.earlier.is_none())
+                {
                     preflight(check, writing.project.root(), &self.plan.prompt.text)?;
                 }
                 if !self.open_workplace().await? {
@@ -67,22 +83,32 @@ impl Driver {
         if self.plan.origin != Origin::HeldWork {
             self.open_session().await?;
         }
-        Ok(if wants_copy && !self.plan.contract.in_copy { Event::PreparedInPlace } else { Event::Done })
+        Ok(if wants_copy && !self.plan.contract.in_copy {
+            Event::PreparedInPlace
+        } else {
+            Event::Done
+        })
     }
 
     /// Returns false if the task was cancelled first.
     async fn open_workplace(&mut self) -> Result<bool> {
         let (guards, writing) = self.plan.writing().expect("only a writing task has a workplace");
-        let (trees, id, root) = (self.services.trees().await?, &self.run.id, writing.project.root());
+        let (trees, id, root) =
+            (self.services.trees().await?, &self.run.id, writing.project.root());
         let Some(lock) = self.lock_project(root).await? else { return Ok(false) };
         let mut lease = None;
         if self.plan.contract.in_copy {
             self.run.doing("copying the project");
             self.services.wait_for_cleaning().await;
-            let (protected, top) = (guards.protected_files.clone(), writing.project.top().to_owned());
+            let (protected, top) =
+                (guards.protected_files.clone(), writing.project.top().to_owned());
             let is_confined = !guards.confinement.is_off();
             let options = CopyOptions {
-                ignored: if guards.confinement.layers_copies() { IgnoredFolders::Layered } else { IgnoredFolders::Cloned },
+                ignored: if guards.confinement.layers_copies() {
+                    IgnoredFolders::Layered
+                } else {
+                    IgnoredFolders::Cloned
+                },
                 withhold: Arc::new(move |file| is_confined && protected.contains(&top.join(file))),
             };
             match block_in_place(|| trees.lease(root, options)) {
@@ -108,7 +134,9 @@ impl Driver {
         (self.workplace, self.plan.contract.in_copy) = (Some(workplace), in_copy);
         self.refresh_view();
         let baseline = if in_copy { Baseline::OfCopy } else { Baseline::OfProject };
-        self.run.commit(|task| (task.baseline, task.contract.in_copy) = (Some(baseline), in_copy)).await?;
+        self.run
+            .commit(|task| (task.baseline, task.contract.in_copy) = (Some(baseline), in_copy))
+            .await?;
         Ok(true)
     }
 
@@ -116,16 +144,24 @@ impl Driver {
     async fn open_session(&mut self) -> Result<()> {
         let (plan, view) = (&self.plan, self.view.as_ref().expect("a guarded task has a view"));
         let guards = plan.guards.as_ref().expect("and guards");
-        let folder = self.workplace.as_ref().filter(|_| plan.contract.in_copy).map(Workplace::folder);
+        let folder =
+            self.workplace.as_ref().filter(|_| plan.contract.in_copy).map(Workplace::folder);
         let folder = folder.map_or(plan.site.directory().into(), Path::to_string_lossy);
         let site = Site::open(&plan.site.host, &folder).await?;
         let post = Post { plan, guards, site: &site, top: view.tree() };
-        let earlier = plan.session.clone().filter(|session| !plan.contract.in_copy || session.directory == folder);
+        let earlier = plan
+            .session
+            .clone()
+            .filter(|session| !plan.contract.in_copy || session.directory == folder);
         let worker = match (self.worker.take(), earlier) {
             (Some(worker), _) if worker.is_new => worker,
             (known, Some(session)) => {
                 post.restrict(&session.id).await?;
-                Worker { session: known.map_or(session, |known| known.session), site, is_new: false }
+                Worker {
+                    session: known.map_or(session, |known| known.session),
+                    site,
+                    is_new: false,
+                }
             }
             (_, None) => Worker { session: post.create_session().await?, site, is_new: true },
         };
@@ -144,7 +180,11 @@ impl Driver {
             latest_session: in_copy.then(|| session.clone()),
             ..guards.terms.clone()
         };
-        let earlier = guards.terms.latest_task.clone().map(|earlier| if answer.is_some() { self.run.id.clone() } else { earlier });
+        let earlier = guards
+            .terms
+            .latest_task
+            .clone()
+            .map(|earlier| if answer.is_some() { self.run.id.clone() } else { earlier });
         terms.save(&self.jobs.table.store, session, earlier).await
     }
 }

@@ -11,13 +11,7 @@ use crate::{
         Supervisor,
         turn::{End, Ending, Prompt},
     },
-    runner::{
-        prompts,
-        sessions::Post,
-        warden::Warden,
-        worker::Watch,
-        workplace::Workplace,
-    },
+    runner::{prompts, sessions::Post, warden::Warden, worker::Watch, workplace::Workplace},
     task::{
         FailedModel, ModelFailure,
         course::{Ask, Event, has_run_its_course},
@@ -56,50 +50,83 @@ impl Driver {
         if ask == Ask::Heal {
             self.set_up_copy().await?;
         }
-        let (plan, worker) = (&self.plan, self.worker.as_mut().expect("a session is opened before its prompt"));
+        let (plan, worker) =
+            (&self.plan, self.worker.as_mut().expect("a session is opened before its prompt"));
         worker.site = worker.site.reopened().await?;
 
         let view = self.view.clone().filter(|view| !view.confinement.is_off());
-        let warden = view.clone().map(|view| Arc::new(Warden::new(view, self.report.check.is_some())));
-        let supervisor = warden.clone().map(|warden| warden as Arc<dyn Supervisor>);
-        let mut supervision = None;
-        if let (Some(guards), Some(view), Some(supervisor)) = (&plan.guards, &view, &supervisor)
-            && worker.site.is_supervised()
-        {
-            let limits = Post { plan, guards, site: &worker.site, top: view.tree() }.limits();
-            supervision = Some(worker.site.supervise(&worker.session.id, &limits, supervisor.clone()).await?);
+        let warden =
+            view.clone().map(|view| Arc::new(Warden::new(view, self.report.check.is_some())));
+        let (mut vetting, mut supervision) = (None, None);
+        if let (Some(guards), Some(view), Some(warden)) = (&plan.guards, &view, &warden) {
+            let post = Post { plan, guards, site: &worker.site, top: view.tree() };
+            let (limits, supervisor) = (post.limits(), warden.clone() as Arc<dyn Supervisor>);
+            // The end of a reviewer's turn takes its shell out of the session's rules.
+            if ask != Ask::Task && !plan.contract.writes() {
+                post.restrict(&worker.session.id).await?;
+            }
+            if worker.site.is_supervised() {
+                supervision = Some(
+                    worker.site.supervise(&worker.session.id, &limits, supervisor.clone()).await?,
+                );
+            }
+            vetting = Some((limits, supervisor));
         }
 
         let turn = worker.submit(&self.run, &prompt, plan.message_id.clone()).await?;
         let has_fallback = self.model + 1 < plan.contract.models.len();
-        let watch = Watch { run: &self.run, site: &worker.site, contract: &plan.contract, supervisor, has_fallback };
+        let watch = Watch {
+            run: &self.run,
+            site: &worker.site,
+            contract: &plan.contract,
+            vetting,
+            has_fallback,
+        };
         let mut watched = watch.follow(turn).await;
         let work = std::mem::take(&mut watched.ending.work);
         let left_work = plan.contract.is_guarded() && work.tools.iter().any(|call| call.background);
-        let stopped = if left_work { worker.site.stop_session(&worker.session.id).await } else { Ok(()) };
-        drop(supervision);
-        self.refusal = warden.and_then(|warden| block_in_place(|| warden.close())).or(self.refusal.take());
+        let stopped =
+            if left_work { worker.site.stop_session(&worker.session.id).await } else { Ok(()) };
+        if let Some(supervision) = supervision
+            && let Err(error) = supervision.end().await
+        {
+            tracing::warn!("{error}");
+        }
+        self.refusal =
+            warden.and_then(|warden| block_in_place(|| warden.close())).or(self.refusal.take());
 
         self.unseen = work.model.is_none().then(|| prompt.clone());
         self.report.add_turn(work, prompt.model.as_ref());
         self.report.extensions += watched.extensions;
-        self.report.timeout_reason = watched.timeout_reason.filter(|_| watched.ending.end != End::Completed);
+        self.report.timeout_reason =
+            watched.timeout_reason.filter(|_| watched.ending.end != End::Completed);
         if left_work {
             self.report.warn("The worker had left work in the background, which was stopped.");
         }
         if let Some(reason) = ModelFailure::of(&watched.ending.end) {
             let model = self.report.work.model.clone();
-            self.report.failed_models.push(FailedModel { model, attempts: watched.attempts, reason });
+            self.report.failed_models.push(FailedModel {
+                model,
+                attempts: watched.attempts,
+                reason,
+            });
         }
         stopped.map(|()| Some(watched.ending))
     }
 
     fn next_prompt(&mut self, ask: Ask) -> Prompt {
-        let saying = |text: String| Prompt { text, agent: self.plan.prompt.agent.clone(), ..Prompt::default() };
+        let saying = |text: String| Prompt {
+            text,
+            agent: self.plan.prompt.agent.clone(),
+            ..Prompt::default()
+        };
         let mut prompt = match ask {
             Ask::Task => {
                 let worker = self.worker.as_ref().expect("a session is opened before its prompt");
-                Prompt { text: prompts::for_task(&self.plan, &worker.site, worker.is_new), ..self.plan.prompt.clone() }
+                Prompt {
+                    text: prompts::for_task(&self.plan, &worker.site, worker.is_new),
+                    ..self.plan.prompt.clone()
+                }
             }
             Ask::Resume(_) => self.unseen.take().unwrap_or_else(|| saying(prompts::RESUME.into())),
             Ask::Handover => {
@@ -112,7 +139,10 @@ impl Driver {
                     Some(Workplace::InCopy(copy)) => &copy.dropped[..],
                     _ => &[],
                 };
-                saying(prompts::for_healing(self.report.check.as_ref().expect("a check has failed"), dropped))
+                saying(prompts::for_healing(
+                    self.report.check.as_ref().expect("a check has failed"),
+                    dropped,
+                ))
             }
         };
         prompt.model = self.plan.contract.models.get(self.model).cloned().or(prompt.model);

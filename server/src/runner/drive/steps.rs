@@ -17,7 +17,12 @@ use crate::{
 };
 
 /// It is boxed since a race drives its children through it.
-pub fn drive(jobs: Arc<Jobs>, services: Arc<Services>, run: Arc<Run>, plan: Plan) -> BoxFuture<'static, Result<Outcome>> {
+pub fn drive(
+    jobs: Arc<Jobs>,
+    services: Arc<Services>,
+    run: Arc<Run>,
+    plan: Plan,
+) -> BoxFuture<'static, Result<Outcome>> {
     let is_new = plan.origin == Origin::NewSession;
     let session = plan.session.clone().filter(|_| !plan.contract.in_copy);
     let mut driver = Driver {
@@ -41,7 +46,9 @@ pub fn drive(jobs: Arc<Jobs>, services: Arc<Services>, run: Arc<Run>, plan: Plan
             tracing::debug!("{:?}", course.step());
             let event = match course.step().clone() {
                 Step::Finish(end) => return Ok(driver.conclude(end).await),
-                step => driver.take(step).await.unwrap_or_else(|error| Event::Ended(End::Failed(error))),
+                step => {
+                    driver.take(step).await.unwrap_or_else(|error| Event::Ended(End::Failed(error)))
+                }
             };
             course.advance(event);
         }
@@ -61,7 +68,8 @@ impl Driver {
             Step::Race => {
                 let (jobs, services) = (self.jobs.clone(), self.services.clone());
                 let start = move |run, plan| drive(jobs.clone(), services.clone(), run, plan);
-                let Outcome { end, report } = race(&self.jobs, &self.run, &self.plan, start).await?;
+                let Outcome { end, report } =
+                    race(&self.jobs, &self.run, &self.plan, start).await?;
                 self.report = report;
                 Ok(Event::Ended(end))
             }

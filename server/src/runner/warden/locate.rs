@@ -41,18 +41,22 @@ fn is_in_project(view: &View, path: &Path) -> bool {
 
 fn is_protected(view: &View, in_project: &Path) -> bool {
     // Keys can lie in a project too, as in a repository of dotfiles.
-    let is_key_store = |hidden: &PathBuf| in_project.starts_with(hidden) && !view.top.starts_with(hidden);
+    let is_key_store =
+        |hidden: &PathBuf| in_project.starts_with(hidden) && !view.top.starts_with(hidden);
     view.confinement.hidden.iter().any(is_key_store)
         || (view.protected_files.contains(in_project) && !in_project.is_dir())
 }
 
 fn is_hidden(view: &View, path: &Path) -> bool {
     let is_below = |folder: &PathBuf| {
-        path.starts_with(folder) || dunce::canonicalize(folder).is_ok_and(|real| path.starts_with(real))
+        path.starts_with(folder)
+            || dunce::canonicalize(folder).is_ok_and(|real| path.starts_with(real))
     };
     // The host's own environment, with its password, can be read under /proc.
     let is_system = ["/proc", "/dev"].iter().any(|folder| path.starts_with(folder));
-    is_system || (view.confinement.hidden.iter().any(is_below) && !view.confinement.readable.iter().any(is_below))
+    is_system
+        || (view.confinement.hidden.iter().any(is_below)
+            && !view.confinement.readable.iter().any(is_below))
 }
 
 fn may_edit(view: &View, inside: &Path) -> Result<(), String> {
@@ -61,7 +65,12 @@ fn may_edit(view: &View, inside: &Path) -> Result<(), String> {
     };
     let why = if inside.iter().any(|name| name.eq_ignore_ascii_case(".git")) {
         "belongs to git"
-    } else if snapshot.ignored_folders().iter().chain(&view.layered).any(|folder| inside.starts_with(folder)) {
+    } else if snapshot
+        .ignored_folders()
+        .iter()
+        .chain(&view.layered)
+        .any(|folder| inside.starts_with(folder))
+    {
         "lies in an ignored folder, where changes are not kept"
     } else if scope.contains(view.top.join(inside)) {
         return Ok(());
@@ -75,7 +84,8 @@ fn may_edit(view: &View, inside: &Path) -> Result<(), String> {
 
 /// Follows links as the worker's shell would, for which the project's path leads into the copy.
 fn resolve(view: &View, path: &Path, access: Access) -> Result<PathBuf, String> {
-    let mut left: Vec<PathBuf> = path.components().rev().map(|part| part.as_os_str().into()).collect();
+    let mut left: Vec<PathBuf> =
+        path.components().rev().map(|part| part.as_os_str().into()).collect();
     let (mut seen, mut links) = (PathBuf::new(), 0);
     while let Some(part) = left.pop() {
         match part.components().next() {
@@ -103,6 +113,11 @@ fn on_disk(view: &View, seen: &Path, access: Access) -> PathBuf {
     let Ok(inside) = seen.strip_prefix(&view.top) else { return seen.into() };
     let ours = view.tree().join(inside);
     let is_layered = view.layered.iter().any(|folder| inside.starts_with(folder));
-    let is_only_the_users = || !ours.symlink_metadata().is_ok_and(|it| !it.is_dir() || !seen.is_dir());
-    if access == Access::Read && is_layered && is_only_the_users() { seen.into() } else { ours.components().collect() }
+    let is_only_the_users =
+        || !ours.symlink_metadata().is_ok_and(|it| !it.is_dir() || !seen.is_dir());
+    if access == Access::Read && is_layered && is_only_the_users() {
+        seen.into()
+    } else {
+        ours.components().collect()
+    }
 }

@@ -9,8 +9,20 @@ use crate::opencode::secrets::MASK;
 const MOST_BYTES_OF_A_FILE: u64 = 1 << 20;
 /// Masking these would hide nothing, and would garble much.
 const COMMON_VALUES: [&str; 14] = [
-    "0.0.0.0", "127.0.0.1", "debug", "development", "error", "false", "info", "local", "localhost",
-    "none", "null", "production", "test", "true",
+    "0.0.0.0",
+    "127.0.0.1",
+    "debug",
+    "development",
+    "error",
+    "false",
+    "info",
+    "local",
+    "localhost",
+    "none",
+    "null",
+    "production",
+    "test",
+    "true",
 ];
 
 #[derive(Clone, Default)]
@@ -24,7 +36,8 @@ impl Masks {
     pub fn of(files: &[PathBuf]) -> Self {
         let mut bytes = Vec::new();
         for file in files.iter().filter(|file| file.is_file()) {
-            _ = std::fs::File::open(file).and_then(|file| file.take(MOST_BYTES_OF_A_FILE).read_to_end(&mut bytes));
+            _ = std::fs::File::open(file)
+                .and_then(|file| file.take(MOST_BYTES_OF_A_FILE).read_to_end(&mut bytes));
             bytes.push(b'\n');
         }
         Self::of_text(&String::from_utf8_lossy(&bytes))
@@ -32,12 +45,17 @@ impl Masks {
 
     fn of_text(text: &str) -> Self {
         let values: Vec<&str> = text.split(['\n', '\r']).flat_map(values_in).collect();
-        let is_key = |value: &&str| value.len() >= 12 && value.contains(|c: char| c.is_ascii_digit());
+        let is_key =
+            |value: &&str| value.len() >= 12 && value.contains(|c: char| c.is_ascii_digit());
         let searcher = |values: Vec<&str>| {
             let mut builder = AhoCorasick::builder();
-            (!values.is_empty()).then(|| builder.match_kind(MatchKind::LeftmostLongest).build(values).ok())?
+            (!values.is_empty())
+                .then(|| builder.match_kind(MatchKind::LeftmostLongest).build(values).ok())?
         };
-        Self { keys: searcher(values.iter().copied().filter(is_key).collect()), every_value: searcher(values) }
+        Self {
+            keys: searcher(values.iter().copied().filter(is_key).collect()),
+            every_value: searcher(values),
+        }
     }
 
     /// For the output of a command that could read the files.
@@ -52,7 +70,8 @@ impl Masks {
 }
 
 fn masked(values: Option<&AhoCorasick>, text: &str) -> String {
-    values.map_or(text.into(), |values| values.replace_all(text, &vec![MASK; values.patterns_len()]))
+    values
+        .map_or(text.into(), |values| values.replace_all(text, &vec![MASK; values.patterns_len()]))
 }
 
 /// What a line of a `.env`, JSON, YAML or key file may give away, in each form that a program could print.
@@ -65,11 +84,14 @@ fn values_in(line: &str) -> Vec<&str> {
         _ => return Vec::new(),
     };
     let without_comment = value.split(" #").next().unwrap_or_default();
-    let password = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')?.0.split_once(':'));
+    let password =
+        value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')?.0.split_once(':'));
     let forms = [value, without_comment].into_iter().chain(password.map(|(_, password)| password));
     let is_telling = |form: &&str| {
         let is_small_number = form.len() < 6 && form.bytes().all(|byte| byte.is_ascii_digit());
-        form.len() >= 4 && !is_small_number && !COMMON_VALUES.contains(&form.to_lowercase().as_str())
+        form.len() >= 4
+            && !is_small_number
+            && !COMMON_VALUES.contains(&form.to_lowercase().as_str())
     };
     forms.map(|form| form.trim_matches([' ', ',', '"', '\''])).filter(is_telling).collect()
 }
@@ -86,7 +108,9 @@ fn a_value_is_masked_however_its_file_writes_it() {
     ] {
         assert_eq!(Masks::of_text(file).in_output("got quince!"), "got [masked]!", "{file}");
     }
-    let masks = Masks::of_text("DEBUG=true\nPORT=3000\nNAME=shop\nTOKEN=tok_0123456789\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ==");
+    let masks = Masks::of_text(
+        "DEBUG=true\nPORT=3000\nNAME=shop\nTOKEN=tok_0123456789\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ==",
+    );
     assert_eq!(masks.in_output("true 3000 shop"), "true 3000 [masked]");
     assert_eq!(masks.in_source("shop tok_0123456789"), "shop [masked]");
     assert_eq!(masks.in_output("MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ=="), MASK);

@@ -40,7 +40,12 @@ pub struct View {
 }
 
 impl View {
-    pub fn for_reading(confinement: &Arc<Confinement>, protected_files: &ProtectedFiles, top: &Path, network: bool) -> Self {
+    pub fn for_reading(
+        confinement: &Arc<Confinement>,
+        protected_files: &ProtectedFiles,
+        top: &Path,
+        network: bool,
+    ) -> Self {
         Self {
             confinement: confinement.clone(),
             protected_files: protected_files.clone(),
@@ -100,10 +105,13 @@ impl View {
                 Some((snapshot, _)) => {
                     let watched = match self.copy {
                         Some(_) => self.withheld.clone(),
-                        None => snapshot.files_where(|file| self.protected_files.contains(&self.top.join(file))),
+                        None => snapshot.files_where(|file| {
+                            self.protected_files.contains(&self.top.join(file))
+                        }),
                     };
                     let ignored = snapshot.ignored_folders().into_iter();
-                    let in_ignored = ignored.flat_map(|folder| self.protected_files.below(&self.top.join(folder)));
+                    let in_ignored = ignored
+                        .flat_map(|folder| self.protected_files.below(&self.top.join(folder)));
                     watched.iter().map(|file| self.top.join(file)).chain(in_ignored).collect()
                 }
             };
@@ -117,11 +125,17 @@ impl View {
     pub fn closed_paths(&self) -> Vec<PathBuf> {
         let Some((snapshot, scope)) = &self.writable else { return Vec::new() };
         let is_later = |path: &Path| runs_later(&path.to_string_lossy()).is_some();
-        let outermost = |file: &PathBuf| file.ancestors().filter(|path| is_later(path)).last().map(|path| self.top.join(path));
+        let outermost = |file: &PathBuf| {
+            file.ancestors().filter(|path| is_later(path)).last().map(|path| self.top.join(path))
+        };
         let files = snapshot.files_where(is_later).into_iter().chain(snapshot.ignored_folders());
-        let mut closed: Vec<PathBuf> = files.filter_map(|file| outermost(&file)).filter(|path| scope.protects(path)).collect();
+        let mut closed: Vec<PathBuf> =
+            files.filter_map(|file| outermost(&file)).filter(|path| scope.protects(path)).collect();
         closed.sort();
         closed.dedup();
-        closed.iter().filter_map(|path| Some(self.tree().join(path.strip_prefix(&self.top).ok()?))).collect()
+        closed
+            .iter()
+            .filter_map(|path| Some(self.tree().join(path.strip_prefix(&self.top).ok()?)))
+            .collect()
     }
 }

@@ -18,12 +18,27 @@ pub(super) struct Authorship {
 impl Authorship {
     /// Counts the changes of one turn. `calls` are all of its tool calls, where those are known. For
     /// a confined worker, `closed` are the paths that it cannot write to, beside git's own.
-    pub fn count(&mut self, changes: &Changes, root: &Path, calls: Option<&[ToolUse]>, closed: Option<&[PathBuf]>) {
-        let mut others = BTreeSet::from_iter(calls.and_then(|calls| others_than_edited(changes, root, calls)).unwrap_or_default());
+    pub fn count(
+        &mut self,
+        changes: &Changes,
+        root: &Path,
+        calls: Option<&[ToolUse]>,
+        closed: Option<&[PathBuf]>,
+    ) {
+        let mut others = BTreeSet::from_iter(
+            calls.and_then(|calls| others_than_edited(changes, root, calls)).unwrap_or_default(),
+        );
         if let Some(closed) = closed {
-            let is_closed = |path: &String| closed.iter().any(|closed| root.join(path).starts_with(closed));
+            let is_closed =
+                |path: &String| closed.iter().any(|closed| root.join(path).starts_with(closed));
             others.extend(changes.paths().into_iter().filter(is_closed));
-            others.extend(changes.git.iter().filter(|event| event.change != GitChange::Created).map(GitEvent::to_string));
+            others.extend(
+                changes
+                    .git
+                    .iter()
+                    .filter(|event| event.change != GitChange::Created)
+                    .map(GitEvent::to_string),
+            );
         }
         self.workers.extend(changes.paths().into_iter().filter(|path| !others.contains(path)));
         self.workers.extend(changes.ignored_folders_created.iter().cloned());
@@ -62,7 +77,11 @@ fn others_than_edited(changes: &Changes, root: &Path, calls: &[ToolUse]) -> Opti
                 for path in paths.iter().map(|path| root.join(path)) {
                     // A host may read a path otherwise than we do, as with `~`, unless it is one that a patch deleted.
                     let was_deleted = || changed.iter().any(|name| root.join(name) == path);
-                    edited.insert(dunce::canonicalize(&path).ok().or_else(|| was_deleted().then(|| path.clone()))?);
+                    edited.insert(
+                        dunce::canonicalize(&path)
+                            .ok()
+                            .or_else(|| was_deleted().then(|| path.clone()))?,
+                    );
                 }
             }
             Reach::Anything => return None,
@@ -70,10 +89,12 @@ fn others_than_edited(changes: &Changes, root: &Path, calls: &[ToolUse]) -> Opti
     }
     let is_edited = |name: &String| {
         let path = root.join(name);
-        edited.contains(&path) || dunce::canonicalize(&path).is_ok_and(|real| edited.contains(&real))
+        edited.contains(&path)
+            || dunce::canonicalize(&path).is_ok_and(|real| edited.contains(&real))
     };
     let mut others: Vec<String> = changed.iter().filter(|name| !is_edited(name)).cloned().collect();
-    let needs_git = |event: &&GitEvent| !matches!(event.change, GitChange::ControlFileChanged { .. });
+    let needs_git =
+        |event: &&GitEvent| !matches!(event.change, GitChange::ControlFileChanged { .. });
     others.extend(changes.git.iter().filter(needs_git).map(GitEvent::to_string));
     others.extend(changes.ignored_folders_removed.iter().cloned());
     Some(others)

@@ -8,9 +8,23 @@ use crate::{error::Result, task::Report};
 
 /// Tools bring these up to date by themselves, so the check's version is the one to land.
 const LOCK_FILES: [&str; 13] = [
-    "Cargo.lock", "Gemfile.lock", "Pipfile.lock", "bun.lock", "composer.lock", "deno.lock", "go.sum",
-    "package-lock.json", "pdm.lock", "pnpm-lock.yaml", "poetry.lock", "uv.lock", "yarn.lock",
+    "Cargo.lock",
+    "Gemfile.lock",
+    "Pipfile.lock",
+    "bun.lock",
+    "composer.lock",
+    "deno.lock",
+    "go.sum",
+    "package-lock.json",
+    "pdm.lock",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "uv.lock",
+    "yarn.lock",
 ];
+
+/// The endings of ignored files that no check reads.
+const BY_PRODUCTS: [&str; 6] = [".DS_Store", ".log", ".pid", ".swp", ".tsbuildinfo", "~"];
 
 pub struct InCopy {
     trees: Trees,
@@ -20,6 +34,7 @@ pub struct InCopy {
     work: Option<Changes>,
     /// Whether the copy holds anything but that, such as what a check wrote.
     is_dirty: bool,
+    has_caught_up: bool,
     /// The ignored folders in which the worker's last changes were thrown away.
     pub dropped: Vec<String>,
     /// From catching up until landing, so that no other task moves the project again.
@@ -32,7 +47,16 @@ impl InCopy {
             lease.start_from(&trees.held(held)?.changes)?;
         }
         lease.keep_baseline(id)?;
-        Ok(Self { trees, id: id.into(), lease, work: None, is_dirty: false, dropped: Vec::new(), lock: None })
+        Ok(Self {
+            trees,
+            id: id.into(),
+            lease,
+            work: None,
+            is_dirty: false,
+            has_caught_up: false,
+            dropped: Vec::new(),
+            lock: None,
+        })
     }
 
     pub(super) fn begin_turn(&mut self) -> Result<()> {
@@ -61,24 +85,37 @@ impl InCopy {
         let work = self.work()?;
         let is_lock_file = |path: &Path| LOCK_FILES.iter().any(|name| path.ends_with(name));
         let project = self.lease.snapshot().project().clone();
-        let existing = self.lease.snapshot().files_where(is_lock_file).into_iter().map(|file| project.name_of(&file));
-        let mut files: Vec<String> = existing.chain(work.paths()).filter(|path| is_lock_file(path.as_ref())).collect();
+        let existing = self
+            .lease
+            .snapshot()
+            .files_where(is_lock_file)
+            .into_iter()
+            .map(|file| project.name_of(&file));
+        let mut files: Vec<String> =
+            existing.chain(work.paths()).filter(|path| is_lock_file(path.as_ref())).collect();
         files.retain(|path| !scope.protects(path) && self.lease.path().join(path).is_file());
         if !files.is_empty() {
             let (before, updated) = (work.paths(), self.lease.pick_up(&work, &files)?);
-            report.changed_by_check.extend(updated.paths().into_iter().filter(|path| !before.contains(path)));
+            report
+                .changed_by_check
+                .extend(updated.paths().into_iter().filter(|path| !before.contains(path)));
             self.work = Some(updated);
         }
         Ok(())
     }
 
-    /// Gives the work on top of the project as it now is, if that has moved.
+    /// Gives the work on top of the project as it now is, if that has moved in a way that needs another check.
     pub fn catch_up(&mut self) -> Result<Option<Changes>> {
         let work = self.work()?;
         let Some(caught_up) = self.lease.catch_up(&work)? else { return Ok(None) };
         self.lease.keep_baseline(&self.id)?;
         (self.work, self.is_dirty) = (Some(caught_up.changes.clone()), false);
-        Ok(Some(caught_up.changes))
+        // A running application writes to its database during every check, so that earns only one more.
+        let is_by_product = |path: &String| BY_PRODUCTS.iter().any(|end| path.ends_with(end));
+        let has_caught_up = std::mem::replace(&mut self.has_caught_up, true);
+        let is_beside_the_point = caught_up.is_all_ignored
+            && (has_caught_up || caught_up.moved.iter().all(is_by_product));
+        Ok((!is_beside_the_point).then_some(caught_up.changes))
     }
 
     /// `id` is the one to undo it by.

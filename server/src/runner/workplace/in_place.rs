@@ -118,7 +118,9 @@ impl InPlace {
         }
         let is_checks_damage =
             |change: &Change| !authors.is_someone_elses(change) && change.kind != ChangeKind::Added;
-        to_undo.retain(|change| authors.is_workers(change) || (is_checks_damage(change) && !change.ignored));
+        to_undo.retain(|change| {
+            authors.is_workers(change) || (is_checks_damage(change) && !change.ignored)
+        });
         if !view.confinement.is_off() {
             self.take_out_later_files(report, scope)?;
         }
@@ -130,12 +132,17 @@ impl InPlace {
     fn take_out_later_files(&mut self, report: &mut Report, scope: &Scope) -> Result<()> {
         let (mut planted, id) = (self.all()?, format!("{}-planted", self.id));
         planted.retain(|change| {
-            runs_later(&change.path).is_some() && !scope.contains(&change.path) && !self.authors.is_someone_elses(change)
+            runs_later(&change.path).is_some()
+                && !scope.contains(&change.path)
+                && !self.authors.is_someone_elses(change)
         });
         if !planted.is_empty() {
             self.trees.save_undo(&id, &planted)?;
             let copies = self.trees.undo(&id)?.copies.unwrap_or_default();
-            let what = format!("These would run outside the sandbox later, and were moved to {}", copies.display());
+            let what = format!(
+                "These would run outside the sandbox later, and were moved to {}",
+                copies.display()
+            );
             report.warn_of(&what, &planted.paths());
         }
         Ok(())

@@ -29,12 +29,18 @@ impl Workplace {
     }
 
     pub fn view(&self, guards: &Guards, writing: &Writing, network: bool) -> View {
-        let view = View::for_reading(&guards.confinement, &guards.protected_files, writing.project.top(), network);
+        let view = View::for_reading(
+            &guards.confinement,
+            &guards.protected_files,
+            writing.project.top(),
+            network,
+        );
         match self {
             Self::InPlace(place) => {
                 // Each layer is a mount, and a cache that is lost costs nothing.
                 let is_cache = |folder: &PathBuf| folder.ends_with("__pycache__");
-                let folders = place.before.ignored_folders().into_iter().filter(|folder| !is_cache(folder));
+                let folders =
+                    place.before.ignored_folders().into_iter().filter(|folder| !is_cache(folder));
                 View {
                     layered: folders.chain(place.before.too_large()).collect(),
                     writable: Some((place.before.clone(), writing.scope.clone())),
@@ -45,7 +51,7 @@ impl Workplace {
                 copy: Some(copy.lease.top().into()),
                 layered: copy.lease.layered(),
                 withheld: copy.lease.withheld(),
-                borrowed: copy.lease.borrowed(),
+                borrowed: copy.lease.readable(),
                 writable: Some((copy.lease.snapshot().clone(), writing.scope.clone())),
                 ..view
             },

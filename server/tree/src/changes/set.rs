@@ -6,7 +6,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use super::change::{Change, FileDiff};
-use super::describe::describe;
+use super::describe::{content, describe};
 use super::{patch, stat};
 use crate::content::Version;
 use crate::delta::{Delta, Edit, Package};
@@ -139,6 +139,14 @@ impl Changes {
             })
         };
         self.files.iter().map(diff).collect()
+    }
+
+    /// The file before and after. It is empty where it does not exist, and `None` where it was not kept.
+    pub fn contents(&self, change: &Change) -> Result<[Option<Vec<u8>>; 2]> {
+        Ok([
+            content(change.old.as_ref(), &self.objects)?,
+            content(change.new.as_ref(), &self.objects)?,
+        ])
     }
 
     fn text(&self, change: &Change) -> Result<String> {

@@ -21,6 +21,8 @@ pub struct CaughtUp {
     pub changes: Changes,
     /// What had changed in the project.
     pub moved: Vec<String>,
+    /// Whether git ignores all of that, as it does a log or a development database.
+    pub is_all_ignored: bool,
 }
 
 impl Lease {
@@ -93,11 +95,12 @@ impl Lease {
         if moved.is_empty() {
             moved.extend(delta.created_folders.keys().chain(delta.removed_folders.keys()));
         }
+        let is_all_ignored = moved.iter().all(|path| old.layout.ignores_file(path));
         let moved = old.project.show_all(moved);
         if moved.is_empty() {
             return Ok(None);
         }
-        Ok(Some(CaughtUp { changes: self.rebuild(new, changes)?, moved }))
+        Ok(Some(CaughtUp { changes: self.rebuild(new, changes)?, moved, is_all_ignored }))
     }
 
     /// Makes the copy the project as it is now with earlier `work` merged in, and returns that work as changes to it. On

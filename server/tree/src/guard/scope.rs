@@ -59,9 +59,13 @@ impl Scope {
         locate(&self.project, path.as_ref()).is_some_and(|path| self.allows(&path))
     }
 
+    /// Whether a protected entry covers `path`, which is spelled as for [`Scope::contains`].
+    pub fn protects(&self, path: impl AsRef<Path>) -> bool {
+        locate(&self.project, path.as_ref()).is_some_and(|path| covers(&self.protected, &path))
+    }
+
     pub(crate) fn allows(&self, path: &RelPath) -> bool {
-        let covers = |entries: &[Entry]| entries.iter().any(|entry| entry.matching(path).is_some());
-        covers(&self.allowed) && !covers(&self.protected)
+        covers(&self.allowed, path) && !covers(&self.protected, path)
     }
 
     /// Whether `path` is allowed on purpose, and not merely because a large folder is: an entry matches the path itself,
@@ -88,6 +92,10 @@ impl Scope {
     pub fn deny_patterns(&self) -> Vec<String> {
         sorted(self.protected.iter().flat_map(Entry::wildcards_for_less))
     }
+}
+
+fn covers(entries: &[Entry], path: &RelPath) -> bool {
+    entries.iter().any(|entry| entry.matching(path).is_some())
 }
 
 /// The place in the top of a path that is spelled as seen from the project. Links are not resolved.
