@@ -2,8 +2,10 @@
 
 mod bad_input;
 mod cache;
+mod checks;
 mod commands;
 mod config;
+mod confinement;
 mod conformance;
 mod dashboard;
 mod delegation;
@@ -28,3 +30,4 @@ mod surface;
 mod turns;
 mod typescript;
 mod workspaces;
+mod worktrees;

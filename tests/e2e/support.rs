@@ -114,3 +114,27 @@ pub fn rest_of(page: &str) -> Option<Value> {
 pub fn free_port() -> u16 {
     std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
+
+pub fn brief(script: &Script, project: &Project, more: Value) -> Value {
+    with(
+        json!({ "brief": script.prompt(), "directory": project.dir(), "timeoutSeconds": 80 }),
+        more,
+    )
+}
+
+/// The report of a delegation that was accepted.
+#[track_caller]
+pub fn delegate(mcp: &Mcp, script: &Script, project: &Project, more: Value) -> Value {
+    mcp.call("opencode_delegate", brief(script, project, more)).ok()
+}
+
+#[track_caller]
+pub fn go_on(mcp: &Mcp, report: &Value, script: &Script) -> Value {
+    mcp.call("opencode_continue", json!({ "sessionId": report["sessionId"], "deltaBrief": script.prompt(), "timeoutSeconds": 80 })).ok()
+}
+
+#[track_caller]
+pub fn assert_outcome(report: &Value, status: &str, touched: &[&str]) {
+    let files = report.get("touchedFiles").cloned().unwrap_or(json!([]));
+    assert_eq!((&report["status"], files), (&json!(status), json!(touched)), "{report:#}");
+}

@@ -19,7 +19,6 @@ use crate::{
     opencode::{
         Site,
         records::{Agent, Session},
-        shaping::merge,
         turn::Attachment,
     },
     routing::{lists::find_agent, models::Models},
@@ -120,7 +119,12 @@ impl Admission<'_> {
                 );
             }
         };
-        let limits = merge(&[&serde_json::json!(models.file.execution), &asked.limits]);
+        let mut limits = serde_json::json!(models.file.execution);
+        for (name, value) in asked.limits.as_object().into_iter().flatten() {
+            if !value.is_null() {
+                limits[name] = value.clone();
+            }
+        }
         let contract = Contract {
             access: if terms.read_only { Access::Read } else { Access::Write },
             allowed_paths: terms.allowed_paths.clone(),

@@ -1,0 +1,1 @@
+//! A worker, its subagents and the check can harm nothing.

@@ -1,0 +1,1 @@
+//! A copy behaves like the project, and what lands is what was checked.
