@@ -26,19 +26,6 @@ const FOLDERS: [(&str, &str); 5] = [
 pub struct Home(Arc<TempDir>);
 
 impl Home {
-    /// How many copies of projects ocmcp has here.
-    pub fn worktrees(&self) -> usize {
-        let areas = self
-            .path()
-            .join(".local/state/ocmcp/trees")
-            .read_dir()
-            .expect("a write was delegated")
-            .flatten();
-        let copies =
-            areas.filter(|area| area.file_name().to_string_lossy().starts_with("worktrees"));
-        copies.map(|area| area.path().read_dir().expect("a folder").count()).sum()
-    }
-
     pub fn new() -> Self {
         let home = Self(Arc::new(scratch_dir("home-")));
         let folders = FOLDERS.map(|(_, folder)| home.path().join(folder));

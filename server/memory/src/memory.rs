@@ -17,9 +17,11 @@ use crate::{
     code::Codebase,
     collection::{Collection, NOTES_TABLE, Place},
     embed::Embedder,
-    notes::legacy,
 };
 
+/// Where open-code-as-mcp keeps its table in a project, and the table's name.
+pub(crate) const LEGACY_PLACE: &str = ".data/vectors";
+pub(crate) const LEGACY_TABLE: &str = "memories.lance";
 /// Spares a burst of calls from running git each time.
 const PROJECT_CACHE_TIME: Duration = Duration::from_secs(10);
 
@@ -100,10 +102,10 @@ impl Memory {
     pub(crate) async fn has_note_store(&self, folder: &Path) -> Result<bool> {
         let place = self.store_place();
         let is_local = !place.contains("://");
-        let old_stores = folder.ancestors().map(|above| above.join(legacy::DEFAULT_PLACE));
-        let mut tables: Vec<_> = old_stores.map(|store| store.join(legacy::TABLE)).collect();
+        let old_stores = folder.ancestors().map(|above| above.join(LEGACY_PLACE));
+        let mut tables: Vec<_> = old_stores.map(|store| store.join(LEGACY_TABLE)).collect();
         if is_local {
-            let names = [&format!("{NOTES_TABLE}.lance"), legacy::TABLE];
+            let names = [&format!("{NOTES_TABLE}.lance"), LEGACY_TABLE];
             tables.extend(names.map(|name| Path::new(&place).join(name)));
         }
         if self.notes.initialized()

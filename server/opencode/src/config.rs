@@ -17,13 +17,6 @@ pub enum ConfigScope {
     Global,
 }
 
-/// The MCP servers of a config file. One for 2.x has them under `servers`.
-pub fn server_names(config: &Value) -> Vec<String> {
-    let mcp = &config["mcp"];
-    let servers = [mcp, &mcp["servers"]].into_iter().filter_map(Value::as_object).flatten();
-    servers.filter(|(_, server)| server["type"].is_string()).map(|(name, _)| name.clone()).collect()
-}
-
 impl Site {
     /// Gives the keys that were written, and what the host then has for them.
     pub async fn update_config(&self, given: &Value, scope: ConfigScope) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! One OpenCode host: its process, its HTTP API and its events, with both dialects in one shape.
 
+mod answers;
 mod commands;
 mod config;
 mod connection;
@@ -15,6 +16,7 @@ mod http;
 pub mod input;
 mod limits;
 pub mod local;
+mod mcp_servers;
 mod message_id;
 mod message_parts;
 mod path_rules;
@@ -37,12 +39,13 @@ pub mod tool_calls;
 pub mod turn;
 mod wildcard;
 
-pub use config::{ConfigScope, server_names};
+pub use config::ConfigScope;
 pub use dialect::Dialect;
 pub use generated::routes;
 use generated::shapes;
 pub use host::Host;
 pub use http::Endpoint;
+pub use mcp_servers::server_names;
 use ocmcp_base::{advice, blocking, cache, error, files, keeper, private, stamps, walk};
 pub use path_rules::PathRules;
 pub use places::{no_session, open_existing, session_directory};

@@ -72,7 +72,9 @@ impl<'a> Models<'a> {
     ) -> Result<Option<ModelChoice>> {
         let preferred = current.map(|current| current.provider.as_str());
         if wanted.names_a_model() {
-            return self.find(wanted, Source::Typed, preferred).await.map(Some);
+            // The plain tools take an id, so a mistyped one must not run another model.
+            let source = if self.is_for_delegation { Source::Typed } else { Source::Stored };
+            return self.find(wanted, source, preferred).await.map(Some);
         }
         let model = match current {
             // A plain prompt leaves it to the host to say that the session's model has gone.

@@ -134,6 +134,7 @@ impl Verdict {
                 Code::QuotaExceeded => Self::QuotaExceeded,
                 Code::ModelUnavailable => Self::ModelUnavailable,
                 Code::TimedOut => Self::TimedOut,
+                Code::VerifyFailed if !has_changes && report.check.is_some() => Self::NoChanges,
                 Code::VerifyFailed => Self::VerifiedFailAfterRetries,
                 Code::CheckChanged => Self::CheckChanged,
                 _ => Self::ExecutionError,

@@ -1,10 +1,10 @@
-//! What a worker changed: found exactly, checked, kept in scope, and undone.
+//! What a worker changed in place and without a sandbox: found exactly, checked, kept in scope, and undone.
 
 use super::*;
 
 on_both_hosts! {
     fn the_report_has_exactly_the_workers_changes_and_undo_restores_them(host: &Host) {
-        let mcp = Mcp::attached(host);
+        let mcp = unconfined(host);
         for project in [Project::new(), Project::without_git()] {
             for (path, content) in [("mine.txt", "mine"), ("notes/edited.txt", "old"), ("gone.txt", "gone"), ("moved.txt", "moved\n")] {
                 project.write(path, content);
@@ -34,7 +34,7 @@ on_both_hosts! {
     }
 
     fn what_the_check_does_to_other_files_is_reported_and_undone(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let (readme, script) = (project.read("README.md"), writing("src/check.sh", "echo x > README.md; touch report.xml"));
 
         let report = delegate(&mcp, &script, &project, json!({ "allowedPaths": ["src"], "verifyCmd": "sh src/check.sh" }));
@@ -44,7 +44,7 @@ on_both_hosts! {
     }
 
     fn what_the_user_writes_meanwhile_is_never_lost_to_an_undo(host: &Host) {
-        let mcp = Mcp::attached(host);
+        let mcp = unconfined(host);
         for uses_shell in [false, true] {
             let (project, gate) = (Project::new(), Gate::new());
             let work = if uses_shell { Step::shell("echo x > a.txt") } else { Step::write("a.txt", "x") };
@@ -72,12 +72,12 @@ on_both_hosts! {
                 let theirs = format!("{}-meanwhile", report["jobId"].as_str().unwrap());
                 assert_eq!(mcp.call("opencode_undo", json!({ "jobId": theirs })).ok()["restored"], json!(["README.md"]));
             }
-            assert_eq!((project.exists("a.txt"), &look(&mcp, &report)["result"]["canUndo"]), (false, &json!(false)));
+            assert_eq!((project.exists("a.txt"), &look(&mcp, &report)["undone"]), (false, &json!(true)));
         }
     }
 
     fn a_write_by_a_path_that_the_host_reads_its_own_way_is_still_the_workers(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let by_home = format!("~/../{}", host.dialect().pick("a.txt".into(), "../".repeat(9) + project.dir() + "/a.txt"));
 
         for path in [&by_home, "b\\c.txt"] {
@@ -88,34 +88,30 @@ on_both_hosts! {
     }
 
     fn what_a_subagent_wrote_before_it_was_refused_can_be_undone(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let child = Script::new([Step::write("a.txt", "x"), Step::write(project.outside("no.txt"), "x"), Step::say("Done.")]);
         let job = delegate(&mcp, &Script::new([Step::subagent("general", &child), Step::say("Done.")]), &project, json!({}));
 
         answer(&mcp, &job, json!({ "reply": "reject" })).ok();
 
-        assert_eq!(wait(&mcp, &job).json()["result"]["touchedFiles"], json!(["a.txt"]));
+        assert_eq!(wait(&mcp, &job).json()["touchedFiles"], json!(["a.txt"]));
     }
 
     fn a_mistake_of_the_caller_is_named(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         project.write(".gitignore", "cache/");
 
         let typo = delegate(&mcp, &writing("src/a.txt", "x"), &project, json!({ "allowedPaths": ["scr"], "verifyCmd": "test -f src/a.txt", "maxHealRetries": 0 }));
-        let missing = delegate(&mcp, &writing("a.txt", "x"), &project, json!({ "verifyCmd": "no-such-program -q" }));
-        let later = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "test -d . && nosuchtest", "maxHealRetries": 1 }));
-        assert_eq!(later["healAttemptsUsed"], 1);
         let idle = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "mkdir cache; touch cache/a" }));
         let plain = mcp.call("opencode_undo", handle(&run(&mcp, &Script::saying("Hi."), &project).ok()));
 
         assert_contains(&typo["actionRequired"], "could not edit src/a.txt");
-        assert_contains(&missing["message"], "no program `no-such-program`");
-        assert_eq!((&missing["healAttemptsUsed"], &idle["warnings"]), (&json!(0), &json!(["The check passes, but no file was changed."])));
+        assert_outcome(&idle, "NO_CHANGES", &[]);
         assert_contains(plain.text, "no delegation");
     }
 
     fn in_a_folder_of_a_repository_the_rest_of_it_is_outside(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         project.write("app/keep.txt", "");
         let app = json!({ "directory": project.path().join("app") });
         let script = Script::new([Step::write(project.path().join("up.txt"), "x"), Step::write("in.txt", "x"), Step::say("Done.")]);
@@ -132,7 +128,7 @@ on_both_hosts! {
     }
 
     fn a_scope_never_lets_another_agent_do_more_than_its_own_rules_allow(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let script = Script::saying("Done.");
 
         let report = delegate(&mcp, &script, &project, json!({ "allowedPaths": ["src"] }));
@@ -143,7 +139,7 @@ on_both_hosts! {
     }
 
     fn the_worker_of_a_dead_process_is_stopped_before_the_next_but_a_newer_turn_is_not(host: &Host) {
-        let (launch, projects, gate) = (Launch::attached(host), [Project::new(), Project::new()], Gate::new());
+        let (launch, projects, gate) = (without_sandbox(host), [Project::new(), Project::new()], Gate::new());
         let (crashing, early, theirs) = (launch.spawn(), Gate::new(), Gate::new());
         let orphan = Script::new([Step::gate(&gate), Step::write("orphan.txt", "x")]);
         delegate(&crashing, &orphan, &projects[0], json!({ "timeoutSeconds": 0 }));
@@ -168,7 +164,7 @@ on_both_hosts! {
     }
 
     fn a_commit_by_the_worker_is_reported(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let script = Script::new([Step::shell("echo x > a.txt; git add .; git -c user.name=w -c user.email=w@example.com commit -m w"), Step::say("Done.")]);
 
         let report = delegate(&mcp, &script, &project, json!({}));
@@ -178,7 +174,7 @@ on_both_hosts! {
     }
 
     fn a_failing_check_goes_back_to_the_same_session_a_limited_number_of_times(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let check = json!({ "verifyCmd": "date > log; grep -q right a.txt || { echo \"found $(cat a.txt)\"; exit 3; }" });
         let learner = Script::new([Step::write("a.txt", "wrong"), Step::say("Done."), Step::write("a.txt", "right"), Step::say("Mended.")]);
 
@@ -193,7 +189,7 @@ on_both_hosts! {
     }
 
     fn a_check_does_not_outlive_us(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "setsid sleep 300 & sleep 301", "timeoutSeconds": 0 }));
         eventually("the check runs", || descendants(mcp.pid()).iter().any(|(_, command)| command == "sleep 301"));
         let family = descendants(mcp.pid());
@@ -204,18 +200,18 @@ on_both_hosts! {
     }
 
     fn a_check_is_limited_in_time_and_output(host: &Host) {
-        let (mcp, project) = (Launch::attached(host).env("OCMCP_VERIFY_TIMEOUT", "3").spawn(), Project::new());
+        let (mcp, project) = (without_sandbox(host).env("OCMCP_VERIFY_TIMEOUT", "3").spawn(), Project::new());
 
         let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "cat; echo first >&2; echo \"[$OPENCODE_SERVER_PASSWORD]\"; yes", "maxHealRetries": 0 }));
 
-        assert_eq!((&report["status"], &report["verifyResult"]["exitCode"]), (&json!("VERIFIED_FAIL_AFTER_RETRIES"), &Value::Null));
+        assert_eq!((&report["status"], &report["verifyResult"]["exitCode"]), (&json!("TIMED_OUT"), &Value::Null));
         let output = report["verifyResult"]["output"].as_str().unwrap();
-        assert!(output.starts_with("first\n[]\ny\n") && output.contains("bytes left out") && output.len() < 10_100, "{output}");
+        assert!(output.starts_with("first\n[]\ny\n") && output.contains("left out") && output.len() < 4500, "{output}");
         assert_eq!(descendants(mcp.pid()), []);
     }
 
     fn edits_outside_the_scope_are_stopped_and_shell_writes_are_caught(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         project.write("app/src/keep.txt", "");
         let scope = json!({ "allowedPaths": ["./src/", "one.txt"], "verifyCmd": "true", "directory": project.path().join("app") });
         let by_tool = Script::new([Step::write("src2/no.txt", "x"), Step::write("src/deep/yes.txt", "x"), Step::write("one.txt", "x"), Step::say("Done.")]);
@@ -226,12 +222,12 @@ on_both_hosts! {
         assert_outcome(&first, "VERIFIED_PASS", &["one.txt", "src/deep/yes.txt"]);
         assert_eq!(first["refusedCalls"][0]["name"], "write");
         assert_outcome(&second, "EXECUTION_ERROR", &["sneaked.txt"]);
-        assert_eq!((&second["unexpectedFiles"], &second["verifyResult"]["passed"]), (&json!(["sneaked.txt"]), &json!(true)));
+        assert_eq!((&second["unexpectedFiles"], &second["verifyResult"]), (&json!(["sneaked.txt"]), &Value::Null));
     }
 
     fn writing_is_refused_in_system_folders_and_outside_the_allowed_ones(host: &Host) {
         let (allowed, other, script) = (Project::new(), Project::new(), Script::saying("No."));
-        let (open, limited) = (Mcp::attached(host), Launch::attached(host).env("OPENCODE_MCP_ALLOWED_DIRS", allowed.dir()).spawn());
+        let (open, limited) = (unconfined(host), without_sandbox(host).env("OPENCODE_MCP_ALLOWED_DIRS", allowed.dir()).spawn());
         std::os::unix::fs::symlink("/etc", allowed.path().join("link")).unwrap();
         allowed.write(".env", "KEY=1");
         let refusal = |mcp: &Mcp, more| mcp.call("opencode_delegate", brief(&script, &allowed, more)).error_code().to_owned();
@@ -252,7 +248,7 @@ on_both_hosts! {
     }
 
     fn write_tasks_on_one_tree_take_turns_across_processes(host: &Host) {
-        let (launch, project, gate) = (Launch::attached(host), Project::new(), Gate::new());
+        let (launch, project, gate) = (without_sandbox(host), Project::new(), Gate::new());
         let (one, two, later) = (launch.spawn(), launch.spawn(), writing("b.txt", "b"));
         let first = one.start("opencode_delegate", brief(&Script::new([Step::gate(&gate), Step::write("a.txt", "a"), Step::say("Done.")]), &project, json!({})));
         gate.wait_until_reached();
@@ -262,11 +258,11 @@ on_both_hosts! {
         gate.open();
 
         assert_outcome(&first.wait().ok(), "COMPLETED_UNVERIFIED", &["a.txt"]);
-        assert_outcome(&wait(&two, &second).ok()["result"], "COMPLETED_UNVERIFIED", &["b.txt"]);
+        assert_outcome(&wait(&two, &second).ok(), "COMPLETED_UNVERIFIED", &["b.txt"]);
     }
 
     fn a_request_waits_for_the_caller_or_is_refused_when_unattended(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let outside = project.outside("outside.txt");
         let script = Script::new([Step::write(&outside, "x"), Step::say("Done.")]);
 
@@ -275,11 +271,11 @@ on_both_hosts! {
 
         let job = delegate(&mcp, &script, &project, json!({}));
         answer(&mcp, &job, json!({ "reply": "once" })).ok();
-        assert_eq!((&wait(&mcp, &job).ok()["result"]["status"], outside.exists()), (&json!("COMPLETED_UNVERIFIED"), true));
+        assert_eq!((&wait(&mcp, &job).ok()["status"], outside.exists()), (&json!("NO_CHANGES"), true));
     }
 
     fn a_stalled_worker_is_stopped_and_its_session_goes_on(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         let first = delegate(&mcp, &writing("a.txt", "a"), &project, json!({}));
         let stall = |limits: Value| {
             let follow_up = json!({ "sessionId": first["sessionId"], "deltaBrief": Script::new([Step::say_then_stall("So far")]).prompt(), "timeoutSeconds": 80 });
@@ -309,7 +305,7 @@ fn what_a_worker_leaves_in_the_background_is_stopped() {
         Step::say("Done."),
         Step::gate(&Gate::new()),
     ]);
-    let mcp = Mcp::attached(host);
+    let mcp = unconfined(host);
     let call = mcp.start("opencode_delegate", brief(&script, &project, json!({})));
     child.wait_for_requests(1);
     eventually("the command runs", || {

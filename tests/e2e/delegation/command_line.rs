@@ -5,7 +5,7 @@ use super::*;
 on_both_hosts! {
     fn the_command_line_takes_flags_or_json_and_tells_the_outcome_by_its_exit_code(host: &Host) {
         let project = Project::new();
-        let launch = Launch::attached(host).cwd(project.path());
+        let launch = without_sandbox(host).cwd(project.path());
         let sneaking = Script::new([Step::shell("touch c.txt"), Step::say("Done.")]);
 
         let passed = launch.run(&["delegate", &writing("a.txt", "a").prompt(), "--allow", "a.txt", "--verify", "test -f a.txt"]);
@@ -16,12 +16,12 @@ on_both_hosts! {
 
         assert_outcome(&passed.json(), "VERIFIED_PASS", &["a.txt"]);
         assert_eq!([passed.code, failed.code, breached.code, wrong.code], [0, 3, 7, 2].map(Some));
-        assert_eq!((&reading.json()["agentMode"], project.exists("b.txt")), (&json!("plan"), false));
+        assert_eq!((&reading.json()["touchedFiles"], project.exists("b.txt")), (&Value::Null, false));
     }
 
     fn a_person_answers_the_worker_reads_the_diff_and_undoes_step_by_step(host: &Host) {
         let project = Project::new();
-        let (launch, outside) = (Launch::attached(host).cwd(project.path()), project.outside("outside.txt"));
+        let (launch, outside) = (without_sandbox(host).cwd(project.path()), project.outside("outside.txt"));
         launch.run(&["delegate", &writing("first.txt", "1").prompt()]).ok();
         let script = Script::new([Step::question("Which colour?", &["Red", "Blue"]), Step::write(&outside, "x"), Step::write("second.txt", "two\n"), Step::say("Painted\u{1b}]0;it.")]);
 
@@ -43,14 +43,14 @@ on_both_hosts! {
         assert_eq!(launch.run(&["jobs"]).ok().matches("  undone ").count(), 2);
 
         for script in [writing("kept.txt", "1"), Script::saying("I cannot.")] {
-            launch.run(&["delegate", &script.prompt()]).ok();
+            launch.run(&["delegate", &script.prompt()]);
         }
         assert_eq!((launch.run(&["undo"]).code, project.exists("kept.txt")), (Some(1), true));
     }
 }
 
 on_both_dialects! {
-    fn an_interrupted_delegation_reports_its_changes_and_can_be_undone(dialect: Dialect) {
+    fn an_interrupted_delegation_reports_its_changes_and_holds_them(dialect: Dialect) {
         let (project, gate) = (Project::new(), Gate::new());
         let launch = Launch::with_own_host(dialect).cwd(project.path());
         let mut terminal = launch.on_terminal(&["delegate", &Script::new([Step::write("half.txt", "x"), Step::gate(&gate)]).prompt()]);
@@ -60,7 +60,8 @@ on_both_dialects! {
 
         let (code, shown) = terminal.finish();
         assert!(code == Some(130) && shown.contains("CANCELLED") && shown.contains("half.txt"), "{shown}");
-        launch.run(&["undo"]).ok();
         assert!(!project.exists("half.txt"));
+        launch.run(&["apply"]).ok();
+        assert!(project.exists("half.txt"));
     }
 }

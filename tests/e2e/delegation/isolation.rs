@@ -8,7 +8,7 @@ fn isolated(more: Value) -> Value {
 
 on_both_hosts! {
     fn tasks_run_side_by_side_from_the_uncommitted_state(host: &Host) {
-        let (mcp, project, gate) = (Mcp::attached(host), Project::new(), Gate::new());
+        let (mcp, project, gate) = (unconfined(host), Project::new(), Gate::new());
         project.write("draft.txt", "draft");
         let calls = ["a.txt", "b.txt"].map(|file| {
             let script = Script::new([Step::shell(&format!("cp draft.txt {file}")), Step::gate(&gate), Step::say("Done.")]);
@@ -21,7 +21,7 @@ on_both_hosts! {
 
         let [first, second] = calls.map(|call| call.wait().ok());
         assert_outcome(&first, "VERIFIED_PASS", &["a.txt"]);
-        assert_eq!((project.read("a.txt"), project.read("b.txt"), mcp.home().worktrees()), ("draft".into(), "draft".into(), 0));
+        assert_eq!((project.read("a.txt"), project.read("b.txt")), ("draft".into(), "draft".into()));
         mcp.call("opencode_undo", handle(&second)).ok();
         assert!(!project.exists("b.txt"));
 
@@ -31,7 +31,7 @@ on_both_hosts! {
     }
 
     fn what_fails_leaves_its_scope_or_conflicts_is_kept_as_a_patch(host: &Host) {
-        let (mcp, project, gate) = (Mcp::attached(host), Project::new(), Gate::new());
+        let (mcp, project, gate) = (unconfined(host), Project::new(), Gate::new());
         let sneaking = Script::new([Step::shell("echo x > a.txt"), Step::write(project.path().join("a.txt"), "x"), Step::shell("true"), Step::say("Done.")]);
 
         let failed = delegate(&mcp, &writing("a.txt", "x"), &project, isolated(json!({ "verifyCmd": "false", "maxHealRetries": 0 })));
@@ -50,7 +50,7 @@ on_both_hosts! {
     }
 
     fn the_first_verified_model_wins_and_the_rest_are_stopped(host: &Host) {
-        let (mcp, project, gate, never) = (Mcp::attached(host), Project::new(), Gate::new(), Gate::new());
+        let (mcp, project, gate, never) = (unconfined(host), Project::new(), Gate::new(), Gate::new());
         let script = Script::new([Step::by_model([
             ("tiny-free", vec![Step::write("a.txt", "wrong"), Step::say("Quick.")]),
             ("spare", vec![Step::gate(&gate), Step::write("a.txt", "right"), Step::say("Right.")]),
@@ -67,23 +67,25 @@ on_both_hosts! {
         assert_outcome(&report, "VERIFIED_PASS", &["a.txt"]);
         let race: Vec<_> = report["race"].as_array().unwrap().iter().map(|racer| (racer["status"].as_str().unwrap(), racer["cost"].as_f64().unwrap() > 0.0)).collect();
         assert_eq!(race, [("VERIFIED_FAIL_AFTER_RETRIES", false), ("VERIFIED_PASS", true), ("CANCELLED", true)]);
-        assert_eq!((&report["modelUsed"], project.read("a.txt"), mcp.home().worktrees()), (&json!("scripted/spare"), "right".into(), 0));
+        assert_eq!((&report["modelUsed"], project.read("a.txt")), (&json!("scripted/spare"), "right".into()));
+        let jobs = mcp.call("opencode_job_list", json!({})).ok();
+        for racer in column(&report["race"], "jobId") {
+            assert_eq!(record(&jobs["jobs"], "jobId", racer)["parentId"], report["jobId"]);
+        }
     }
 
-    fn after_a_crash_the_worker_is_stopped_and_its_worktree_removed(host: &Host) {
-        let (launch, project, gate) = (Launch::attached(host), Project::new(), Gate::new());
+    fn after_a_crash_the_worker_is_stopped_and_its_work_is_held(host: &Host) {
+        let (launch, project, gate) = (without_sandbox(host), Project::new(), Gate::new());
         let crashing = launch.spawn();
-        let job = delegate(&crashing, &Script::new([Step::gate(&gate)]), &project, isolated(json!({ "timeoutSeconds": 0 })));
+        let job = delegate(&crashing, &Script::new([Step::write("half.txt", "x"), Step::gate(&gate)]), &project, isolated(json!({ "timeoutSeconds": 0 })));
         gate.wait_until_reached();
         crashing.kill();
         let mcp = launch.spawn();
-        assert_eq!(mcp.home().worktrees(), 1);
 
-        delegate(&mcp, &Script::saying("Done."), &project, json!({}));
+        let lost = wait(&mcp, &job).ok();
 
-        eventually("the worktree is gone", || mcp.home().worktrees() == 0);
-        let lost = wait(&mcp, &job);
-        assert_eq!(lost.error_code(), "HOST_LOST");
-        assert_outcome(&go_on(&mcp, &lost.json(), &writing("a.txt", "x")), "COMPLETED_UNVERIFIED", &["a.txt"]);
+        assert_outcome(&lost, "EXECUTION_ERROR", &["half.txt"]);
+        assert_eq!((&lost["code"], project.exists("half.txt")), (&json!("HOST_LOST"), false));
+        assert_outcome(&go_on(&mcp, &lost, &writing("a.txt", "x")), "COMPLETED_UNVERIFIED", &["a.txt", "half.txt"]);
     }
 }

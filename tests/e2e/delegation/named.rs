@@ -28,7 +28,7 @@ on_both_hosts! {
     }
 
     fn a_cancelled_or_timed_out_call_stops_the_worker_and_frees_the_name(host: &Host) {
-        let (launch, project) = (Launch::attached(host), Project::new());
+        let (launch, project) = (without_sandbox(host), Project::new());
         let (mcp, other) = (launch.spawn(), launch.spawn());
         let sleeping = |file: &str| Script::new([Step::shell(&format!("echo $$ > {file}; sleep 300")).after_saying("Sleeping.")]);
         let shell = |file: &str| project.exists(file).then(|| project.read(file).trim().parse::<u32>().ok()).flatten();

@@ -22,7 +22,7 @@ fn delegate_each(mcp: &Mcp, scripts: &[Script], more: Value) -> Vec<Value> {
 
 on_both_hosts! {
     fn only_a_worker_that_does_nothing_counts_as_idle(host: &Host) {
-        let (mcp, project) = (Mcp::attached(host), Project::new());
+        let (mcp, project) = (unconfined(host), Project::new());
         delegate(&mcp, &Script::saying("Warm."), &project, json!({}));
         let limit = json!({ "idleTimeoutMs": IDLE_LIMIT.as_millis() as u64 });
         let at_work = done_after([
@@ -69,7 +69,7 @@ on_both_hosts! {
         let patch = format!("*** Begin Patch\n*** Add File: {long}\n+new\n*** Delete File: gone.txt\n*** Update File: old.txt\n*** Move to: moved.txt\n@@\n-old.txt\n+changed\n*** End Patch");
         let script = Script::new([Step::patch(&patch), Step::gate(&gate), Step::say("Done.")]);
 
-        let call = mcp.start("opencode_delegate", brief(&script, &project, json!({ "modelOverride": "gpt-5-mini" })));
+        let call = mcp.start("opencode_delegate", brief(&script, &project, json!({ "modelOverride": "gpt-5-mini", "isolation": "none" })));
         gate.wait_until_reached();
         project.write("mine.txt", "The user's.");
         gate.open();
@@ -98,7 +98,7 @@ fn with_nobody_there_a_web_search_on_v2_is_passed_over_and_no_consent_is_stored(
     let search = || Step::tool("websearch", json!({ "query": "nothing" }));
     let script = done_after([search(), search()]);
 
-    let output = Launch::attached(host).cwd(project.path()).run(&["delegate", &script.prompt()]);
+    let output = without_sandbox(host).cwd(project.path()).run(&["delegate", &script.prompt()]);
 
     assert_eq!((output.code, project.read("a.txt")), (Some(0), "x".into()), "{}", output.stdout);
     // After a stored yes the second call would search, and after a stored no it would not be offered.

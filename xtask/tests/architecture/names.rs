@@ -13,12 +13,13 @@ const ADVICE: &str = "server/base/src/advice.rs";
 /// The replaced servers' result shapes, and the code that imports their files.
 const MAY_NAME_REPLACED_SERVERS: &[&str] = &[
     "server/src/projections/",
-    "server/src/delegation/models_file.rs",
+    "server/src/routing/models_file.rs",
     "server/memory/src/notes/legacy.rs",
 ];
 
-/// Fields of results that only look like the names of tools.
-const NOT_TOOLS: &[&str] = &["opencode_version", "refined_prompt"];
+/// Fields of results, and the starts of OpenCode's own tools, that only look like the names of ours.
+const NOT_TOOLS: &[&str] =
+    &["opencode_session_", "opencode_version", "opencode_worktree_", "refined_prompt"];
 
 /// Each string literal of the server's crates, with its file and whether that lies below the handlers.
 fn texts(workspace: &Workspace) -> Vec<(String, String, bool)> {

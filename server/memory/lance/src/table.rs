@@ -11,8 +11,10 @@ use lancedb::{
     table::{CompactionOptions, Duration, OptimizeAction},
 };
 
-use crate::{Chunk, Error, FORMAT, Pending, Vector, records::column};
+use crate::{Chunk, Error, Pending, Vector, records::column};
 
+/// The version of the stored format. Each table carries it in its schema.
+pub const FORMAT: u32 = 1;
 const FORMAT_KEY: &str = "ocmcp.format";
 /// Full fragments are left alone, which bounds the work of one compaction.
 const FRAGMENT_ROWS: usize = 4096;

@@ -37,7 +37,7 @@ pub struct Codebase {
     scanning: Arc<tokio::sync::Mutex<()>>,
     last_scan: Mutex<Option<Instant>>,
     /// The stamps of files that gave no chunk, so that they are not read again.
-    barren: Mutex<HashMap<String, String>>,
+    without_chunks: Mutex<HashMap<String, String>>,
     latest_run: Mutex<Option<watch::Receiver<Result<IndexProgress>>>>,
 }
 
@@ -48,8 +48,8 @@ impl Codebase {
         chunks: Arc<Collection>,
         background: Background,
     ) -> Self {
-        let (scanning, last_scan, barren, latest_run) = Default::default();
-        Self { root, own_data, chunks, background, scanning, last_scan, barren, latest_run }
+        let (scanning, last_scan, without_chunks, latest_run) = Default::default();
+        Self { root, own_data, chunks, background, scanning, last_scan, without_chunks, latest_run }
     }
 
     pub fn chunks(&self) -> &Arc<Collection> {
@@ -168,7 +168,7 @@ impl Codebase {
         let this = self.clone();
         blocking(move || {
             let tree = files::walk(&this.root, &this.own_data)?;
-            Ok(plan::plan(tree, &this.chunks.index(), &this.barren.lock()))
+            Ok(plan::plan(tree, &this.chunks.index(), &this.without_chunks.lock()))
         })
         .await
     }
@@ -181,7 +181,7 @@ impl Codebase {
         {
             let chunks = plan::read_chunks(&self.root, &file);
             if chunks.is_empty() {
-                self.barren.lock().insert(file.path, file.stamp);
+                self.without_chunks.lock().insert(file.path, file.stamp);
             }
             batch.extend(chunks);
         }

@@ -25,8 +25,8 @@ pub struct Plan {
     pub removed_files: usize,
 }
 
-/// `barren` holds the stamps of files that were read and gave no chunk.
-pub fn plan(tree: Tree, index: &Index, barren: &HashMap<String, String>) -> Plan {
+/// `without_chunks` holds the stamps of files that were read and gave no chunk.
+pub fn plan(tree: Tree, index: &Index, without_chunks: &HashMap<String, String>) -> Plan {
     let mut map = structural_map(&tree);
     let map_keys: HashSet<i64> = map.iter().map(|chunk| chunk.key).collect();
     map.retain(|new| index.chunks_of(&new.source).all(|old| old.key != new.key));
@@ -40,7 +40,7 @@ pub fn plan(tree: Tree, index: &Index, barren: &HashMap<String, String>) -> Plan
     let removed_files =
         index.sources().filter(|path| !path.ends_with('/') && !stamps.contains_key(path)).count();
     let is_read = |file: &File| {
-        barren.get(&file.path) == Some(&file.stamp)
+        without_chunks.get(&file.path) == Some(&file.stamp)
             || index.chunks_of(&file.path).any(|chunk| chunk.stamp == file.stamp)
     };
     let files = tree.files.len();

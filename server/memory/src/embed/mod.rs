@@ -4,6 +4,7 @@ mod download;
 mod minilm;
 mod model;
 mod ollama;
+mod urgency;
 mod vector;
 
 use std::{
@@ -11,10 +12,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use model::{Model, Urgency};
+pub use model::Model;
 pub use ollama::{Ollama, OllamaModel, OllamaStatus};
 use serde::Serialize;
 use tokio::sync::watch;
+pub use urgency::Urgency;
 pub use vector::Embedding;
 
 use crate::{Error, Result, Settings};

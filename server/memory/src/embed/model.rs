@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Embedding, Ollama, OllamaModel, download, minilm::MiniLm};
+use super::{Embedding, Ollama, OllamaModel, Urgency, download, minilm::MiniLm};
 use crate::{EmbedderChoice, Result, Settings, blocking, hash};
 
 /// More than any model here reads, so that a huge query costs no more than a long one.
@@ -18,13 +18,6 @@ const UNRELATED: [&str; 6] = [
     "fn area(radius: f64) -> f64 { PI * radius * radius }",
     "Invoices are due within thirty days.",
 ];
-
-#[derive(Clone, Copy)]
-pub enum Urgency {
-    /// A caller is waiting.
-    Now,
-    Background,
-}
 
 pub struct Model {
     name: String,

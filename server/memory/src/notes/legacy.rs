@@ -12,10 +12,13 @@ use super::{
     draft::{Draft, Home},
     transfer::add_new,
 };
-use crate::{Error, Memory, Project, Result, blocking, collection::Collection, hash, limits};
+use crate::{
+    Error, Memory, Project, Result, blocking,
+    collection::Collection,
+    hash, limits,
+    memory::{LEGACY_PLACE, LEGACY_TABLE},
+};
 
-pub const DEFAULT_PLACE: &str = ".data/vectors";
-pub const TABLE: &str = "memories.lance";
 /// The scope of the rows that record how far a table was imported, so that a forgotten note stays forgotten.
 const RECEIPTS: &str = "imported";
 
@@ -29,12 +32,12 @@ impl Memory {
         if checked.contains(project.root()) {
             return Ok(());
         }
-        let default_place = project.root().join(DEFAULT_PLACE).display().to_string();
+        let default_place = project.root().join(LEGACY_PLACE).display().to_string();
         for place in [default_place].into_iter().chain(self.settings.store.clone()) {
             if place.contains("://") {
                 continue;
             }
-            if let Ok(table) = tokio::fs::canonicalize(Path::new(&place).join(TABLE)).await {
+            if let Ok(table) = tokio::fs::canonicalize(Path::new(&place).join(LEGACY_TABLE)).await {
                 self.import_table(notes, project, &place, &table).await?;
             }
         }

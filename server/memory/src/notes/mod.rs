@@ -2,7 +2,8 @@
 
 mod draft;
 mod learn;
-pub(crate) mod legacy;
+mod legacy;
+mod scope;
 mod transfer;
 
 use std::{path::Path, sync::Arc};
@@ -10,27 +11,12 @@ use std::{path::Path, sync::Arc};
 use jiff::Timestamp;
 pub use learn::{CloseNote, Learned, NewNote};
 use ocmcp_lance::Chunk;
+pub(crate) use scope::GLOBAL;
+pub use scope::Scope;
 use serde::Serialize;
 pub use transfer::Imported;
 
 use crate::{Error, Memory, Project, Result, collection::Collection, index::Index};
-
-pub(crate) const GLOBAL: &str = "global";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    #[default]
-    Project,
-    /// Seen from every project.
-    Global,
-}
-
-impl Scope {
-    pub(crate) fn of(stored: &str) -> Self {
-        if stored == GLOBAL { Self::Global } else { Self::Project }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Note {

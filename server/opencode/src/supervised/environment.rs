@@ -131,7 +131,7 @@ impl Environment {
     /// The only MCP servers that a supervised host starts.
     pub(super) fn handed_over(&self) -> Vec<String> {
         let file = self.file().ok().filter(|_| self.hands_over);
-        file.as_ref().map(crate::config::server_names).unwrap_or_default()
+        file.as_ref().map(crate::server_names).unwrap_or_default()
     }
 
     fn file(&self) -> Result<Value, String> {
