@@ -59,6 +59,8 @@ enum Task {
 }
 
 fn main() -> anyhow::Result<()> {
+    // The bench starts sandboxes, which run this executable again.
+    ocmcp_sandbox::run_if_asked();
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Codegen { check } => codegen::run(&workspace_root(), check),

@@ -6,16 +6,11 @@ use anyhow::Result;
 use ocmcp_tests::{Home, Host, Launch, Project, json, prerequisites};
 use ocmcp_tree::Store;
 
-use super::{
-    Case, Ways, medians, report,
-    tasks::{direct, prompt},
-    timed,
-    trees::git_status,
-};
+use super::{Case, Ways, medians, report, tasks::prompt, timed, trees::git_status};
 
 pub fn edit(host: &Host, project: &Project, files: usize) {
     let dialect = host.dialect();
-    let ways = Ways::open(Launch::attached(host).cwd(project.path()));
+    let ways = Ways::open(Launch::with_own_host(dialect).cwd(project.path()));
     // Without the flag, 2.x would leave a service running.
     let flags =
         dialect.pick(&["run", "--title", "t"][..], &["run", "--title", "t", "--standalone"]);
@@ -27,26 +22,10 @@ pub fn edit(host: &Host, project: &Project, files: usize) {
             assert!(opencode.run_with_input(flags, &prompt(1, "Done.")).ok().contains("Done."))
         })
     };
-    for (name, isolation, rounds) in [("A small edit", "none", 7), ("In a worktree", "worktree", 3)]
-    {
-        let arguments = || json!({ "brief": prompt(1, "Done."), "isolation": isolation, "timeoutSeconds": 600 });
-        let case = Case { tool: "opencode_delegate", arguments: &arguments, proof: "canUndo" };
-        ways.compare(
-            &format!("{name}, {files} files, {dialect}"),
-            rounds,
-            ("`opencode run`", &floor),
-            case,
-        );
-    }
     let arguments = || json!({ "brief": prompt(1, "Done.") });
     let case = Case { tool: "opencode_delegate", arguments: &arguments, proof: "canUndo" };
-    let unguarded = || direct(host, project, 1, "Done.");
-    ways.compare(
-        &format!("A small edit, {files} files, {dialect}"),
-        9,
-        ("direct", &unguarded),
-        case,
-    );
+    let name = format!("A small edit, {files} files, {dialect}");
+    ways.compare(&name, 5, ("`opencode run`", &floor), case);
     let arguments = || {
         let report = ways.stdio.call("opencode_delegate", json!({ "brief": prompt(1, "Done.") }));
         json!({ "jobId": report.ok()["jobId"] })

@@ -7,13 +7,14 @@ use std::{
 
 use ocmcp_tests::{Gate, Host, Launch, Mcp, PATIENCE, Project, Proxy, Script, Step, Value, json};
 
-use super::{Case, Ways, median, medians, report, timed};
+use super::{Case, Ways, median, medians, ours, report, timed};
 
 const OPEN_WAITS: usize = 100;
 
 pub fn run(host: &Host) {
     report::section(&format!("Jobs on OpenCode {}", host.dialect()));
-    let (mcp, project, ends) = (Mcp::attached(host), Project::new(), ends_of_turns(host));
+    let (mcp, project, ends) =
+        (ours(Launch::attached(host)).spawn(), Project::new(), ends_of_turns(host));
     let lag = || {
         let script = Script::new([Step::write("a.txt", "x"), Step::say("Done.")]);
         mcp.call("opencode_run", json!({ "prompt": script.prompt(), "directory": project.dir() }))
@@ -27,7 +28,7 @@ pub fn run(host: &Host) {
     );
 
     let (proxy, gate) = (Proxy::start(host), Gate::new());
-    let mcp = Launch::through(&proxy).spawn();
+    let mcp = ours(Launch::through(&proxy)).spawn();
     let job = held_job(&mcp, &project, &gate);
     let pings = || median((0..200).map(|_| timed(|| mcp.request("ping", json!({})))).collect());
     let (quiet, requests) = (pings(), proxy.requests().len());

@@ -32,5 +32,5 @@ pub fn run(host: &Host, scales: &[usize], data: Option<&Path>) -> Result<()> {
 
 /// A new home, whose working folder is the project.
 fn launch() -> Launch {
-    Launch::new().with_embedding_model().env("MCP_INFERENCE_MODEL", "")
+    super::ours(Launch::new()).with_embedding_model().env("MCP_INFERENCE_MODEL", "")
 }

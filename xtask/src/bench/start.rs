@@ -10,7 +10,8 @@ const ROUNDS: usize = 30;
 
 pub fn run(peer: Option<&str>) {
     report::section("Start-up");
-    let (ours, full) = (Launch::new(), Launch::new().args(["--profile", "full"]));
+    let full = super::ours(Launch::new()).args(["--profile", "full"]);
+    let ours = super::ours(Launch::new());
     let listing = |launch: &Launch| {
         timed(|| {
             let mcp = launch.spawn();

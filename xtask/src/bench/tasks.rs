@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use ocmcp_tests::{Dialect, Host, Launch, Project, Script, Step, json};
 
-use super::{Case, Ways, as_peer, medians, report, timed, trees};
+use super::{Case, Way, Ways, as_peer, medians, report, timed, trees};
 
 /// A prompt on which the model writes some files and then answers.
 pub fn prompt(writes: usize, answer: &str) -> String {
@@ -18,20 +18,42 @@ pub fn direct(host: &Host, project: &Project, writes: usize, answer: &str) -> Du
     timed(|| assert_eq!(api.run(&prompt), answer))
 }
 
+pub fn plain(host: &Host) {
+    let project = Project::new();
+    let ways = Ways::open(Launch::attached(host).cwd(project.path()));
+    let task = || json!({ "prompt": prompt(1, "Done.") });
+    let writing = |work: &dyn Fn() -> Duration| {
+        project.write("0.txt", "");
+        let time = work();
+        assert_ne!(project.read("0.txt"), "", "the task wrote nothing");
+        time
+    };
+    let case = Case { tool: "opencode_run", arguments: &task, proof: "Done." };
+    let by = |way| writing(&|| case.time(|given| ways.call(way, case.tool, given)));
+    let [floor, ours @ ..] = medians(
+        25,
+        [
+            &|| writing(&|| direct(host, &project, 1, "Done.")),
+            &|| by(Way::Stdio),
+            &|| by(Way::Http),
+            &|| by(Way::CommandLine),
+        ],
+    );
+    let name = format!("`opencode_run`, 1 write, {} (target 1.15)", host.dialect());
+    report::compare(&name, ("direct", floor), &ours);
+}
+
 pub fn run(host: &Host, peer: Option<&str>) {
     report::section(&format!("Tasks on OpenCode {}", host.dialect()));
     let project = Project::new();
     let launch = Launch::attached(host).cwd(project.path());
     let ways = Ways::open(launch.clone().env("OPENCODE_MCP_MAX_TEXT", "1000000"));
     let long = trees::source_text(200_000).trim().to_owned() + " Done.";
-    for (name, rounds, writes, answer) in
-        [("1 write", 40, 1, "Done."), ("10 writes, 200 KB answer", 12, 10, &long)]
-    {
-        let arguments = || json!({ "prompt": prompt(writes, answer) });
-        let case = Case { tool: "opencode_run", arguments: &arguments, proof: "Done." };
-        let floor = || direct(host, &project, writes, answer);
-        ways.compare(&format!("`opencode_run`, {name}"), rounds, ("direct", &floor), case);
-    }
+    plain(host);
+    let arguments = || json!({ "prompt": prompt(10, &long) });
+    let case = Case { tool: "opencode_run", arguments: &arguments, proof: "Done." };
+    let floor = || direct(host, &project, 10, &long);
+    ways.compare("`opencode_run`, 10 writes, 200 KB answer", 12, ("direct", &floor), case);
 
     let floor = || direct(host, &project, 0, "Done.");
     let arguments = || json!({ "task": prompt(0, "Done."), "dir": project.dir() });
@@ -66,7 +88,7 @@ pub fn run(host: &Host, peer: Option<&str>) {
 /// From no process at all to the answer. OpenCode's data folder is already set up.
 fn first_task(dialect: Dialect) {
     let (project, host) = (Project::new(), Host::start(dialect));
-    let launch = Launch::with_own_host(dialect).cwd(project.path());
+    let launch = super::ours(Launch::with_own_host(dialect)).cwd(project.path());
     let floor = || {
         let time = timed(|| host.restart()) + direct(&host, &project, 1, "Done.");
         host.kill();

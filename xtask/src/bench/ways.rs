@@ -4,7 +4,18 @@ use std::time::{Duration, Instant};
 
 use ocmcp_tests::{HttpClient, HttpServer, Launch, Mcp, Value};
 
-use super::{medians, report};
+use super::{medians, ours, report};
+
+#[derive(Clone, Copy)]
+pub enum Way {
+    Stdio,
+    Http,
+    CommandLine,
+}
+
+impl Way {
+    pub const ALL: [Self; 3] = [Self::Stdio, Self::Http, Self::CommandLine];
+}
 
 pub struct Ways {
     pub launch: Launch,
@@ -23,8 +34,18 @@ pub struct Case<'a> {
 
 impl Ways {
     pub fn open(launch: Launch) -> Self {
+        let launch = ours(launch);
         let server = launch.serve_http();
         Self { stdio: launch.spawn(), http: server.client(), _server: server, launch }
+    }
+
+    /// The text of a result that is no error.
+    pub fn call(&self, way: Way, tool: &str, arguments: Value) -> String {
+        match way {
+            Way::Stdio => self.stdio.call(tool, arguments).ok_text().into(),
+            Way::Http => self.http.call(tool, arguments).ok_text().into(),
+            Way::CommandLine => self.launch.run(&["call", tool, &arguments.to_string()]).ok(),
+        }
     }
 
     pub fn compare(
@@ -34,13 +55,10 @@ impl Ways {
         (floor_name, floor): (&str, &dyn Fn() -> Duration),
         case: Case,
     ) {
-        let tool = case.tool;
-        let by_stdio = || case.time(|given| self.stdio.call(tool, given).ok_text().into());
-        let by_http = || case.time(|given| self.http.call(tool, given).ok_text().into());
-        let by_shell =
-            || case.time(|given| self.launch.run(&["call", tool, &given.to_string()]).ok());
-        let [floor, ours @ ..] = medians(rounds, [floor, &by_stdio, &by_http, &by_shell]);
-        report::compare(name, (floor_name, floor), &ours);
+        let [by_stdio, by_http, by_shell] =
+            Way::ALL.map(|way| move || case.time(|given| self.call(way, case.tool, given)));
+        let [floor, times @ ..] = medians(rounds, [floor, &by_stdio, &by_http, &by_shell]);
+        report::compare(name, (floor_name, floor), &times);
     }
 }
 

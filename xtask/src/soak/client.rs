@@ -10,6 +10,7 @@ pub struct Rig {
     host: Host,
     proxy: Proxy,
     launch: Launch,
+    with_own_host: Launch,
 }
 
 impl Rig {
@@ -18,14 +19,17 @@ impl Rig {
         let proxy = Proxy::start(&host);
         Self {
             launch: Launch::through(&proxy).home(home).env("OPENCODE_MCP_MAX_TEXT", "1000000"),
+            with_own_host: Launch::with_own_host(dialect)
+                .env("XDG_STATE_HOME", home.path().join(".local/state")),
             host,
             proxy,
         }
     }
 
-    /// A process clears away the worktrees of dead ones when it first needs the folder.
+    /// The pool of copies is brought back to its bound whenever a copy is given back.
     pub fn sweep(&self) {
-        self.launch.run(&["delegate", "Do nothing.", "-C", Project::new().dir()]).ok();
+        let script = Script::new([Step::write("a.txt", "a"), Step::say("Done.")]);
+        self.launch.run(&["delegate", &script.prompt(), "-C", Project::new().dir()]).ok();
     }
 }
 
@@ -36,6 +40,15 @@ struct Promise {
     script: Script,
 }
 
+fn append(word: &str) -> Step {
+    Step::shell(&format!("echo {word} >> {word}"))
+}
+
+/// A delegation that has ended shows its verdict as its status.
+fn has_succeeded(job: &Value) -> bool {
+    matches!(job["status"].as_str(), Some("completed" | "COMPLETED_UNVERIFIED" | "VERIFIED_PASS"))
+}
+
 pub struct Client<'a> {
     pub mcp: Mcp,
     pub faults: usize,
@@ -43,6 +56,8 @@ pub struct Client<'a> {
     project: Project,
     random: u64,
     causes_faults: bool,
+    has_own_host: bool,
+    has_memory: bool,
     promises: Vec<Promise>,
     notes: Vec<String>,
 }
@@ -51,8 +66,13 @@ impl<'a> Client<'a> {
     pub fn new(rig: &'a Rig, seed: u64, causes_faults: bool) -> Self {
         let project = Project::new();
         project.write(USERS_FILE.0, USERS_FILE.1);
+        // Faults go through the proxy, so the client that causes them is attached.
+        let has_own_host = !causes_faults;
+        let mcp = if has_own_host { &rig.with_own_host } else { &rig.launch }.spawn();
         Self {
-            mcp: rig.launch.spawn(),
+            has_memory: mcp.tool_names().contains(&"learn_context".into()),
+            mcp,
+            has_own_host,
             faults: 0,
             rig,
             project,
@@ -74,36 +94,20 @@ impl<'a> Client<'a> {
     pub fn step(&mut self) {
         let word = format!("word{}", self.below(1 << 30));
         match self.below(20) {
-            0..=3 => self.task(word, Vec::new(), "opencode_fire", json!({})),
-            4 => {
-                self.task(word, vec![Step::status(429).retry_after(1)], "opencode_fire", json!({}))
-            }
-            5 => self.task(word, vec![Step::status(500)], "opencode_fire", json!({})),
-            6 => self.task(
-                word,
-                vec![Step::question("Go on?", &["Yes"])],
-                "opencode_fire",
-                json!({}),
-            ),
+            0..=3 => self.task(word, Vec::new()),
+            4 => self.task(word, vec![Step::status(429).retry_after(1)]),
+            5 => self.task(word, vec![Step::status(500)]),
+            6 => self.task(word, vec![Step::question("Go on?", &["Yes"])]),
             7 => {
-                self.task(word, vec![Step::say_then_stall("So far")], "opencode_fire", json!({}));
+                self.task(word, vec![Step::say_then_stall("So far")]);
                 self.promises.last().iter().for_each(|promise| {
                     drop(self.mcp.call("opencode_job_cancel", promise.job.clone()))
                 });
             }
-            8 | 9 => self.task(
-                word,
-                Vec::new(),
-                "opencode_delegate",
-                json!({ "verifyCmd": "true", "timeoutSeconds": 0 }),
-            ),
-            10 => self.task(
-                word,
-                Vec::new(),
-                "opencode_delegate",
-                json!({ "isolation": "worktree", "timeoutSeconds": 0 }),
-            ),
-            11..=13 => {
+            8 => self.delegate(word, json!({})),
+            9 => self.delegate(word.clone(), json!({ "verifyCmd": format!("test -s {word}") })),
+            10 => self.delegate(word, json!({ "isolation": "none" })),
+            11..=13 if self.has_memory => {
                 self.mcp.call("learn_context", json!({ "information": format!("Remember {word}."), "directory": self.project.dir() })).ok();
                 self.notes.push(word);
             }
@@ -118,12 +122,20 @@ impl<'a> Client<'a> {
         }
     }
 
-    fn task(&mut self, word: String, first: Vec<Step>, tool: &str, mut arguments: Value) {
-        let script = Script::new(
-            first
-                .into_iter()
-                .chain([Step::shell(&format!("echo {word} >> {word}")), Step::say(&word)]),
-        );
+    fn task(&mut self, word: String, first: Vec<Step>) {
+        let steps = first.into_iter().chain([append(&word)]).collect();
+        self.start(word, steps, "opencode_fire", json!({}));
+    }
+
+    /// A worker has a shell only on a host that ocmcp started.
+    fn delegate(&mut self, word: String, mut arguments: Value) {
+        let step = if self.has_own_host { append(&word) } else { Step::write(&word, &word) };
+        arguments["timeoutSeconds"] = 0.into();
+        self.start(word, vec![step], "opencode_delegate", arguments);
+    }
+
+    fn start(&mut self, word: String, steps: Vec<Step>, tool: &str, mut arguments: Value) {
+        let script = Script::new(steps.into_iter().chain([Step::say(&word)]));
         arguments[if tool == "opencode_fire" { "prompt" } else { "brief" }] =
             script.prompt().into();
         arguments["directory"] = self.project.dir().into();
@@ -167,6 +179,9 @@ impl<'a> Client<'a> {
                 .json();
             match job["status"].as_str() {
                 Some("completed" | "failed" | "cancelled") => return job,
+                Some(verdict) if verdict == verdict.to_uppercase() => {
+                    return job;
+                }
                 Some("input_required") => {
                     let responses = json!([{ "id": job["inputs"][0]["id"], "answers": [["Yes"]] }]);
                     if self
@@ -200,10 +215,13 @@ impl<'a> Client<'a> {
                         .all(|request| request.session == script.last_request().session),
                 "it ran twice: {job}"
             );
-            assert_ne!(job["error"]["code"], "INTERNAL", "{job}");
-            if job["status"] == "completed" {
+            assert!(job["error"]["code"] != "INTERNAL" && job["code"] != "INTERNAL", "{job}");
+            if job["applied"] == false {
+                assert_eq!(runs, 0, "work that is held reached the project: {job}");
+            }
+            if has_succeeded(&job) {
                 assert_eq!(
-                    (job.get("text").unwrap_or(&job["result"]["workerSummary"]), runs),
+                    (job.get("text").unwrap_or(&job["workerSummary"]), runs),
                     (&json!(word), 1),
                     "{job}"
                 );

@@ -8,6 +8,7 @@ use std::{fs, thread};
 use anyhow::{Result, ensure};
 use client::{Client, Rig};
 use ocmcp_tests::{Dialect, Home, eventually, is_running, json};
+use ocmcp_tree::Limits;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,7 +21,8 @@ pub struct Options {
 pub fn run(&Options { operations, seed }: &Options) -> Result<()> {
     let home = Home::new();
     let rigs = Dialect::ALL.map(|dialect| Rig::start(dialect, &home));
-    // Each host has one client that is never killed, whose size is watched, and one that causes the faults.
+    // Each dialect has one client that starts its own host, is never killed and has its size watched,
+    // and one that is attached and causes the faults. All four share one state folder.
     let mut clients: Vec<Client> = (0..4)
         .map(|number| Client::new(&rigs[number % 2], seed * 4 + number as u64, number >= 2))
         .collect();
@@ -50,7 +52,7 @@ pub fn run(&Options { operations, seed }: &Options) -> Result<()> {
     clients.iter().for_each(|client| assert!(client.mcp.close_stdin().success()));
     ensure!(!processes.into_iter().any(is_running), "a server is left");
     rigs[1].sweep();
-    eventually("no worktree is left", || home.worktrees() == 0);
+    eventually("the pool is within its bound", || home.worktrees() <= Limits::default().copies);
     println!(
         "{operations} operations, {faults} faults and {} jobs: nothing lost or left.",
         jobs["jobs"].as_array().map_or(0, Vec::len)
