@@ -38,6 +38,7 @@ pub fn short(task: &Task) -> Value {
         ("cost", json!(report.work.cost)),
         ("durationMs", json!(report.duration_ms)),
         ("sandbox", json!(confinement)),
+        ("held", json!(report.is_held)),
         ("sessionId", json!(task.session_id)),
         ("jobId", json!(task.id)),
     ];

@@ -105,7 +105,7 @@ on_both_hosts! {
         let idle = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "mkdir cache; touch cache/a" }));
         let plain = mcp.call("opencode_undo", handle(&run(&mcp, &Script::saying("Hi."), &project).ok()));
 
-        assert_contains(&typo["actionRequired"], "could not edit src/a.txt");
+        assert_contains(&typo["message"], "could not edit src/a.txt");
         assert_outcome(&idle, "NO_CHANGES", &[]);
         assert_contains(plain.text, "no delegation");
     }
@@ -202,11 +202,11 @@ on_both_hosts! {
     fn a_check_is_limited_in_time_and_output(host: &Host) {
         let (mcp, project) = (without_sandbox(host).env("OCMCP_VERIFY_TIMEOUT", "3").spawn(), Project::new());
 
-        let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "cat; echo first >&2; echo \"[$OPENCODE_SERVER_PASSWORD]\"; yes", "maxHealRetries": 0 }));
+        let report = delegate(&mcp, &Script::saying("Done."), &project, json!({ "verifyCmd": "cat; echo \"first[$OPENCODE_SERVER_PASSWORD]\" >&2; yes", "maxHealRetries": 0 }));
 
         assert_eq!((&report["status"], &report["verifyResult"]["exitCode"]), (&json!("TIMED_OUT"), &Value::Null));
         let output = report["verifyResult"]["output"].as_str().unwrap();
-        assert!(output.starts_with("first\n[]\ny\n") && output.contains("left out") && output.len() < 4500, "{output}");
+        assert!(output.starts_with("first[]\n") && output.contains("left out") && output.len() < 4500, "{output}");
         assert_eq!(descendants(mcp.pid()), []);
     }
 

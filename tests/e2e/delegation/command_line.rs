@@ -9,7 +9,7 @@ on_both_hosts! {
         let sneaking = Script::new([Step::shell("touch c.txt"), Step::say("Done.")]);
 
         let passed = launch.run(&["delegate", &writing("a.txt", "a").prompt(), "--allow", "a.txt", "--verify", "test -f a.txt"]);
-        let failed = launch.run(&["delegate", &json!({ "brief": "Do nothing.", "verifyCmd": "false", "maxHealRetries": 0 }).to_string()]);
+        let failed = launch.run(&["delegate", &json!({ "brief": writing("d.txt", "d").prompt(), "verifyCmd": "false", "maxHealRetries": 0 }).to_string()]);
         let breached = launch.run(&["delegate", &sneaking.prompt(), "--allow", "a.txt"]);
         let reading = launch.run(&["delegate", "--read-only", &writing("b.txt", "b").prompt()]);
         let wrong = launch.run(&["delegate", "{}"]);

@@ -27,7 +27,7 @@ on_both_hosts! {
 
         let follow_up = writing("c.txt", "c");
         assert_eq!(go_on(&mcp, &first, &follow_up)["applied"], true);
-        assert_contains(follow_up.last_request().prompt(), "Its changes are in the project");
+        assert_contains(follow_up.last_request().prompt(), "The changes of the earlier task are in the files");
     }
 
     fn what_fails_leaves_its_scope_or_conflicts_is_kept_as_a_patch(host: &Host) {
