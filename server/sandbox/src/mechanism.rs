@@ -32,18 +32,28 @@ impl Mechanism {
         self == Self::Namespaces
     }
 
-    /// Where this mechanism falls short of the policy, or gets in the way of ordinary work.
+    /// The protection that it does not give on this kernel. Every report repeats these, so they are short.
     pub fn lacks(self) -> Vec<&'static str> {
         match self {
+            Self::Namespaces if kernel_guards_socket_files() => Vec::new(),
+            Self::Namespaces => vec!["race-proof socket checks"],
+            Self::Landlock => vec!["private ports", "hidden file names"],
+            Self::Seatbelt => vec!["private ports", "an end to detached processes"],
+        }
+    }
+
+    /// In full, where this mechanism falls short of the policy or gets in the way of ordinary work.
+    pub fn limits(self) -> Vec<&'static str> {
+        match self {
             Self::Namespaces => vec![
-                "a protected path that does not exist yet can be created",
+                "a protected path that does not exist yet can be created, and is taken out when the task ends",
                 "in place, an ignored folder can be emptied but not removed",
                 "in a copy, a server that is left running may not see the files that are added or replaced later",
                 "before Linux 7.1, a program that races a check on purpose can reach the machine's Unix sockets",
             ],
             Self::Landlock => vec![
                 "a copy does not stand at the project's path",
-                "protected files inside a copy can be read and changed",
+                "protected files inside a copy can be changed, and the work then does not land",
                 "in place, ignored folders are read-only, and nothing can be created or removed beside them or beside .git",
                 "/tmp and /dev/shm cannot be written, only TMPDIR",
                 "tool caches start empty, and those of cargo, Go modules and Maven are read-only",
@@ -71,4 +81,14 @@ impl Mechanism {
             Self::Seatbelt => cfg!(target_os = "macos"),
         }
     }
+}
+
+#[cfg(target_os = "linux")]
+fn kernel_guards_socket_files() -> bool {
+    crate::linux::Landlock::up_to(u32::MAX).guards_socket_files()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn kernel_guards_socket_files() -> bool {
+    false
 }

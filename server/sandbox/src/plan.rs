@@ -12,6 +12,8 @@ use crate::mechanism::Mechanism;
 use crate::policy::{Policy, Tree, any_path};
 use crate::rules::{Access, Rules};
 
+pub const TEMPORARY_FOLDER: &str = "tmp";
+
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub mechanism: Mechanism,
@@ -57,7 +59,7 @@ impl Plan {
     }
 
     pub fn temporary_folder(&self) -> PathBuf {
-        self.folder.join("tmp")
+        self.folder.join(TEMPORARY_FOLDER)
     }
 
     pub fn set_variable(&mut self, name: &str, value: impl AsRef<OsStr>) {
@@ -78,8 +80,12 @@ impl Plan {
         self.policy.readable.retain(|path| opened_path(self.policy.tree.root(), path).is_some());
     }
 
-    /// Where a command finds a path that lies in the copy or the project.
+    /// Where a command finds a path that lies in the copy, the project or its temporary folder.
     pub fn as_seen(&self, path: &Path) -> PathBuf {
+        let temporary = moved(path, &self.temporary_folder(), Path::new("/tmp"));
+        if let Some(path) = temporary.filter(|_| self.mechanism == Mechanism::Namespaces) {
+            return path;
+        }
         match &self.policy.tree {
             Tree::Copy { copy, project, .. } if self.mechanism.puts_copy_at_project_path() => {
                 moved(path, copy, project)

@@ -23,6 +23,10 @@ impl Sandbox {
         match self.0 {}
     }
 
+    pub fn temporary_folder(&self) -> std::path::PathBuf {
+        match self.0 {}
+    }
+
     pub fn command(&self, _: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         match self.0 {}
     }

@@ -128,10 +128,11 @@ async fn sandbox(app: &App, directory: Option<&str>) -> Option<Check> {
         Some(_) => None,
     };
     let status = if fix.is_some() { Status::Warning } else { Status::Ok };
+    let details = confinement.details().map(|details| format!(" {details}")).unwrap_or_default();
     Some(Check {
         name: "Sandbox".into(),
         status,
-        detail: confinement.describe(&site).to_string(),
+        detail: format!("{}.{details}", confinement.describe(&site)),
         fix: fix.map(Into::into),
     })
 }

@@ -21,7 +21,7 @@ pub struct Confinement {
     pub(super) hidden: Vec<PathBuf>,
     pub(super) readable: Vec<PathBuf>,
     pub(super) writable: Vec<PathBuf>,
-    scratch: PathBuf,
+    pub(super) scratch: PathBuf,
 }
 
 impl Confinement {
@@ -91,15 +91,20 @@ impl Confinement {
             Some(Ok(mechanism)) => {
                 (mechanism.name(), mechanism.lacks().into_iter().map(Into::into).collect())
             }
-            Some(Err(why)) => (
-                "none",
-                vec![format!("a shell for the worker, and any confinement of the check: {why}")],
-            ),
+            Some(Err(_)) => ("none", vec!["a shell".into(), "a confined check".into()]),
         };
         if self.mechanism().is_some() && !site.is_supervised() {
-            lacks.push("a shell for the worker, since ocmcp did not start this OpenCode".into());
+            lacks.push("a shell on an attached host".into());
         }
         Confined { name: name.into(), lacks }
+    }
+
+    /// What `describe` is too short for.
+    pub fn details(&self) -> Option<String> {
+        Some(match self.mechanism.as_ref()? {
+            Ok(mechanism) => format!("Its limits: {}.", mechanism.limits().join("; ")),
+            Err(why) => why.clone(),
+        })
     }
 
     /// Keys are hidden, also where they lie in the tree, unless the tree itself lies among them.

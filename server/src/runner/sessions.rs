@@ -107,6 +107,7 @@ impl Post<'_> {
             handed_over: self.guards.servers.clone(),
             unattended: contract.unattended,
             readable_outside: original.into_iter().map(Into::into).collect(),
+            scratch: dunce::canonicalize(&self.guards.confinement.scratch).ok(),
             inherited: self.guards.terms.inherited_rules.clone(),
         }
     }

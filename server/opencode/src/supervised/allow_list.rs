@@ -86,6 +86,7 @@ fn allow_list(
         rules.extend(repeated(agent, SUBAGENT_TOOLS[own_name]));
         if limits.shell {
             rules.extend(repeated(agent, SHELL_TOOLS[own_name]));
+            rules.extend(temporary_files(agent, limits, naming));
         }
         // The rules stay with the session, and a plain host's shell could write.
         if limits.edits.is_none() {
@@ -94,6 +95,17 @@ fn allow_list(
     }
     for rule in rules.iter_mut().filter(|rule| vetted.contains(&rule.permission.as_str())) {
         rule.action = rule.action.min(Action::Ask);
+    }
+    rules
+}
+
+/// Spares the questions about the shell's temporary folder, which lies outside the project.
+fn temporary_files(agent: &Agent, limits: &WorkerLimits, naming: &Naming) -> Vec<Rule> {
+    let Some(scratch) = &limits.scratch else { return Vec::new() };
+    let mut rules = vec![rule(OUTSIDE, &format!("{}/*", scratch.display()), Action::Allow)];
+    if limits.edits.is_some() {
+        let files = format!("{}/*", naming.pattern(scratch));
+        rules.push(rule("edit", &files, stance(agent, "edit").0));
     }
     rules
 }
@@ -214,7 +226,7 @@ mod tests {
             guard in prop::sample::select(&[Guard::Plugin, Guard::Vetting, Guard::Nothing]),
         ) {
             let (handed_over, readable_outside) = (vec!["docs".into()], vec!["/original".into()]);
-            let limits = WorkerLimits { edits, shell, network, unattended, handed_over, readable_outside, inherited: Vec::new() };
+            let limits = WorkerLimits { edits, shell, network, unattended, handed_over, readable_outside, scratch: Some("/scratch".into()), inherited: Vec::new() };
             let ours = allow_list(&agent, &limits, &["docs_admin".into()], &naming(dialect, "/repo"), guard);
             let together = [agent.rules.clone(), ours].concat();
             for (permission, file) in PERMISSIONS.into_iter().flat_map(|name| FILES.map(|file| (name, file))) {

@@ -66,7 +66,11 @@ impl Review<'_> {
     }
 
     fn locate(&self, given: &str, access: Access) -> Result<String, String> {
-        let path = self.supervisor.locate(&self.paths.absolute(given), access)?;
+        let path = self.paths.absolute(given);
+        let path = match self.limits.shell {
+            true => self.supervisor.locate_beside_shell(&path, access)?,
+            false => self.supervisor.locate(&path, access)?,
+        };
         path.into_os_string().into_string().map_err(|path| format!("{path:?} is not valid UTF-8."))
     }
 
@@ -136,6 +140,7 @@ impl Review<'_> {
         }
         self.supervisor.ticket()?;
         let mut changes = self.folder(args, "workdir")?;
+        changes["command"] = json!(self.supervisor.command(text(args, "command")?));
         if args["timeout"].is_null() {
             changes["timeout"] = json!(SHELL_TIMEOUT_MS);
         }

@@ -98,6 +98,8 @@ impl Environment {
             content[key] = json!(false);
         }
         content["shell"] = json!(shell);
+        // A project could have every session published.
+        content["share"] = json!("disabled");
         let (mut variables, withheld) = self.with_plugin();
         let options = json!({ "socket": socket, "shell": shell, "withheld": withheld });
         append(&mut content["plugin"], [json!([url(&plugin), options])]);

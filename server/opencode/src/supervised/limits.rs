@@ -20,6 +20,14 @@ pub trait Supervisor: Send + Sync {
     fn ticket(&self) -> Result<String, String>;
     /// The path to use in place of this absolute one, which may lead through links and may not exist.
     fn locate(&self, path: &Path, access: Access) -> Result<PathBuf, String>;
+    /// As `locate`, for a worker that has a shell, and so a temporary folder of its own.
+    fn locate_beside_shell(&self, path: &Path, access: Access) -> Result<PathBuf, String> {
+        self.locate(path, access)
+    }
+    /// The command to run in place of the model's.
+    fn command(&self, line: &str) -> String {
+        line.into()
+    }
     /// Whether a search must not show this file's lines.
     fn hides(&self, path: &Path) -> bool;
     /// A tool's result as the model may read it.
@@ -39,6 +47,8 @@ pub struct WorkerLimits {
     pub unattended: bool,
     /// Folders to read as if they were in the project, such as the original of a copy.
     pub readable_outside: Vec<PathBuf>,
+    /// The folder that holds the shell's temporary one. The supervisor decides what is open in it.
+    pub scratch: Option<PathBuf>,
     /// Rules that the session had before it was guarded. They count as the user's.
     pub inherited: Vec<Rule>,
 }

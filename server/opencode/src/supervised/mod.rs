@@ -11,6 +11,7 @@ mod environment;
 mod limits;
 mod patch;
 mod project_config;
+mod project_limits;
 mod requests;
 mod results;
 mod run_folder;

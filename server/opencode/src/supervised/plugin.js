@@ -91,6 +91,12 @@ export default {
       Object.assign(args, await ask(options, { about: "call", session, id, tool, args }));
     },
     "tool.execute.after": (call, result) => screen(options, call, textsOf(result)),
+    // The hook above does not run for a call that failed.
+    async "experimental.chat.messages.transform"(_, { messages }) {
+      const failed = messages.flatMap(({ parts }) => parts).filter(({ state }) => state?.status === "error");
+      const places = failed.flatMap(({ state }) => [[state, "error"], [state.metadata, "output"]]);
+      if (failed.length > 0) await screen(options, { sessionID: failed[0].sessionID, tool: "failed" }, places);
+    },
     "shell.env"({ sessionID }, { env }) {
       env.OPENCODE_SESSION_ID = sessionID;
       for (const name of options.withheld) env[name] = undefined;

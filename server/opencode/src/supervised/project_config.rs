@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 use super::environment::{
     CONFIG_FILES, Environment, append, fill_in, movable_config, object, plugin_targets,
 };
+use super::project_limits::{files_read, is_markdown, may_be_shown};
 
 const CARRIED: [&str; 11] = [
     "agent",
@@ -30,8 +31,8 @@ const CARRIED: [&str; 11] = [
 ];
 /// 1.x takes the first of these that the project has.
 const INSTRUCTIONS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
-/// The publishers of the provider packages that come with OpenCode.
-const TRUSTED_SCOPES: [&str; 4] = ["@ai-sdk/", "@opencode/", "@opencode-ai/", "@openrouter/"];
+/// The folders in `.opencode` whose Markdown files go to the model.
+const TEXT_FOLDERS: [&str; 6] = ["agent", "agents", "mode", "modes", "skill", "skills"];
 
 pub(super) struct ProjectConfig<'a> {
     environment: &'a Environment,
@@ -51,20 +52,49 @@ impl<'a> ProjectConfig<'a> {
         self.files().next().is_some() || self.config_folders().any(|folder| folder.is_dir())
     }
 
-    /// Fails if it cannot be read, or names a provider package, which the host would import.
+    /// Fails if it cannot be read, or would have the host run code or give away what is the user's.
     pub fn check(&self) -> Result<(), String> {
-        for file in self.files().filter(|_| self.environment.wants_project_config()) {
+        let home = self.environment.home();
+        let is_projects = |file: &PathBuf| {
+            self.environment.wants_project_config()
+                && !file.parent().is_some_and(|folder| home.starts_with(folder))
+        };
+        let shown = |file: &PathBuf, by: &Path| match self.root() {
+            Some(root) if !may_be_shown(file, root) => Err(format!(
+                "{} would send {} to the model, and that may hold keys or lies outside the project",
+                by.display(),
+                file.display()
+            )),
+            _ => Ok(()),
+        };
+        for file in self.files().filter(is_projects) {
             let config = movable_config(&file)?;
-            if let Some(package) =
-                ["provider", "providers"].iter().find_map(|key| untrusted_package(&config[key]))
-            {
-                return Err(format!(
-                    "{} names the provider package `{package}`, whose code would run outside the sandbox",
-                    file.display()
-                ));
-            }
+            let read = files_read(&config).map_err(|why| format!("{} {why}", file.display()))?;
+            let instructions = config["instructions"].as_array().into_iter().flatten();
+            let found = instructions.filter_map(Value::as_str).flat_map(|entry| self.found(entry));
+            read.into_iter().chain(found).try_for_each(|read| shown(&read, &file))?;
         }
-        Ok(())
+        // Any of these may be a link.
+        let texts = INSTRUCTIONS.iter().flat_map(|name| self.found(name));
+        let in_folders = self.config_folders().flat_map(|folder| {
+            TEXT_FOLDERS.into_iter().flat_map(move |name| markdown_in(&folder.join(name)))
+        });
+        let mut texts = texts.chain(in_folders).filter(is_projects);
+        // People link these to texts of their own, elsewhere.
+        texts.try_for_each(|file| match is_markdown(&file) {
+            true => Ok(()),
+            false => shown(&file, Path::new("a link")),
+        })
+    }
+
+    /// The repository, or else the session's directory.
+    fn root(&self) -> Option<&Path> {
+        let is_repository = self.folders.first().is_some_and(|top| top.parent().is_some());
+        if is_repository { self.folders.first() } else { self.folders.last() }.copied()
+    }
+
+    fn found(&self, pattern: &str) -> Vec<PathBuf> {
+        self.folders.iter().rev().flat_map(|folder| matching(folder, pattern)).collect()
     }
 
     /// What 1.x should merge, in this order, over `loaded`: its config without the project's.
@@ -120,9 +150,7 @@ impl<'a> ProjectConfig<'a> {
     pub fn code(&self) -> Vec<String> {
         // The user's own plugins and providers are in the home folder.
         let home = self.environment.home();
-        let is_repository = self.folders.first().is_some_and(|top| top.parent().is_some());
-        let project = if is_repository { self.folders.first() } else { self.folders.last() };
-        let project = project.filter(|folder| !home.starts_with(folder)).map(PathBuf::from);
+        let project = self.root().filter(|folder| !home.starts_with(folder)).map(PathBuf::from);
         let folders = project.into_iter().chain(self.config_folders());
         let mut places: Vec<_> = folders.map(|folder| format!("{}/", folder.display())).collect();
         for mut config in self.files().filter_map(|file| movable_config(&file).ok()) {
@@ -169,8 +197,7 @@ impl<'a> ProjectConfig<'a> {
     /// Without project config, 1.x finds no instructions in the project unless their paths are absolute.
     fn instructions(&self, configured: &Value) -> Value {
         let found = |pattern: &str| -> Vec<Value> {
-            let files = self.folders.iter().rev().flat_map(|folder| matching(folder, pattern));
-            files.map(|file| json!(file)).collect()
+            self.found(pattern).into_iter().map(|file| json!(file)).collect()
         };
         let usual = INSTRUCTIONS.iter().map(|name| found(name)).find(|files| !files.is_empty());
         let configured = configured.as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -201,18 +228,14 @@ fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     walk.flatten().map(ignore::DirEntry::into_path).filter(|file| file.is_file()).collect()
 }
 
-fn untrusted_package(providers: &Value) -> Option<&str> {
-    let is_trusted = |package: &str| {
-        let package = package.strip_prefix("aisdk:").unwrap_or(package);
-        let name = TRUSTED_SCOPES.iter().find_map(|scope| package.strip_prefix(scope));
-        name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "-/".contains(c)))
-    };
-    providers.as_object()?.iter().find_map(|(key, value)| match value.as_str() {
-        Some(package) if key == "npm" || key == "package" => {
-            (!is_trusted(package)).then_some(package)
-        }
-        _ => untrusted_package(value),
-    })
+fn markdown_in(folder: &Path) -> Vec<PathBuf> {
+    let walk = WalkBuilder::new(folder)
+        .standard_filters(false)
+        .follow_links(true)
+        .sort_by_file_path(Path::cmp)
+        .build();
+    let files = walk.flatten().map(ignore::DirEntry::into_path);
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
 /// A config for each agent that is defined by a Markdown file.
@@ -220,12 +243,7 @@ fn agent_files(folder: &Path) -> Vec<Value> {
     let kinds = [("agent", "agent"), ("agents", "agent"), ("mode", "mode"), ("modes", "mode")];
     let mut configs = Vec::new();
     for (folder, key) in kinds.map(|(name, key)| (folder.join(name), key)) {
-        let walk = WalkBuilder::new(&folder)
-            .standard_filters(false)
-            .follow_links(true)
-            .sort_by_file_path(Path::cmp)
-            .build();
-        for file in walk.flatten().map(ignore::DirEntry::into_path) {
+        for file in markdown_in(&folder) {
             let name =
                 file.strip_prefix(&folder).ok().and_then(|name| name.to_str()?.strip_suffix(".md"));
             let agent = name.and_then(|_| agent_in(&fs::read_to_string(&file).ok()?));
@@ -295,22 +313,6 @@ fn gather_permissions(holder: &mut Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_the_usual_publishers_provider_packages_are_trusted() {
-        for (package, is_trusted) in [
-            ("@ai-sdk/openai-compatible", true),
-            ("aisdk:@ai-sdk/anthropic", true),
-            ("file:///project/provider.js", false),
-            ("@ai-sdk/openai@github:someone/else", false),
-            ("@ai-sdk/../../project", false),
-            ("some-package", false),
-        ] {
-            let providers =
-                json!({ "own": { "models": { "m": { "provider": { "npm": package } } } } });
-            assert_eq!(untrusted_package(&providers).is_none(), is_trusted, "{package}");
-        }
-    }
 
     #[test]
     fn an_agent_file_keeps_its_restrictions_in_every_spelling() {

@@ -120,7 +120,7 @@ impl Site {
         checked.await.map_err(|why| {
             Code::GuardRefused
                 .error(format!("A guarded task cannot use this project's OpenCode config: {why}."))
-                .next("Correct the file, or move that setting to your own OpenCode config.")
+                .next("Move that setting to your own OpenCode config, or set OPENCODE_DISABLE_PROJECT_CONFIG=1.")
         })
     }
 }

@@ -14,7 +14,7 @@ use std::time::Duration;
 use super::wire;
 use crate::error::{Error, Result, Step};
 use crate::mechanism::Mechanism;
-use crate::plan::Plan;
+use crate::plan::{Plan, TEMPORARY_FOLDER};
 use crate::policy::Policy;
 
 /// A process stuck in the kernel cannot be killed, and must not hold up the owner for ever.
@@ -81,6 +81,11 @@ impl Sandbox {
     /// What another process of the same user passes to [`crate::enter`]. It is a path, and holds no secret.
     pub fn ticket(&self) -> &OsStr {
         self.folder.as_os_str()
+    }
+
+    /// Where the commands' `TMPDIR` really is. With namespaces they see it as `/tmp`.
+    pub fn temporary_folder(&self) -> PathBuf {
+        self.folder.join(TEMPORARY_FOLDER)
     }
 
     /// A stand-in for `argv` in the sandbox. Its working directory and streams pass on, but its environment does not.

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, io, path::Path, process::Stdio, time::Duration};
 
-use ocmcp_sandbox::{Refusal, Sandbox, refusal_in};
+use ocmcp_sandbox::{Refusal, Sandbox};
 use tokio::{process::Command, task::block_in_place};
 use tokio_util::sync::CancellationToken;
 
@@ -12,7 +12,7 @@ use crate::{
     keeper,
     runner::{
         confinement::sandbox_failed,
-        warden::{Reader, View},
+        warden::{Reader, View, with_folder_replaced},
     },
 };
 
@@ -94,7 +94,7 @@ pub async fn run(
         "[The output is held open by a process that the check left behind.]".into()
     });
     let output = block_in_place(|| view.masks().in_output(&as_on_screen(&output)));
-    let refusal = refusal_in(&output, &policy).filter(|_| is_confined);
+    let refusal = view.refusal_in(&output, &policy).filter(|_| is_confined);
     Ok(Ran { exit_code, output, refusal })
 }
 
@@ -121,18 +121,6 @@ fn turned_to_copy(line: &str, top: &Path, copy: &Path) -> String {
     } else {
         line.into()
     }
-}
-
-fn with_folder_replaced(text: &str, folder: &Path, other: &Path) -> String {
-    let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let (folder, mut rest, mut replaced) = (folder.to_string_lossy(), text, String::new());
-    while let Some((before, after)) = rest.split_once(&*folder) {
-        let is_whole = !before.ends_with(is_in_name) && !after.starts_with(is_in_name);
-        replaced += before;
-        replaced += &if is_whole { other.to_string_lossy() } else { folder.clone() };
-        rest = after;
-    }
-    replaced + rest
 }
 
 /// Without colours, and with only the last state of each line that a progress bar drew over.

@@ -2,15 +2,23 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{later_files::runs_later, view::View};
+use super::{later_files::runs_later, temporary::Temporary, view::View};
 use crate::opencode::{Access, rules::is_hosts_output};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
 /// The path that the tool is to use in place of `path`, or why it may not.
-pub(super) fn locate(view: &View, path: &Path, access: Access) -> Result<PathBuf, String> {
-    let real = resolve(view, path, access)?;
+pub(super) fn locate(
+    view: &View,
+    temporary: Option<&Temporary>,
+    path: &Path,
+    access: Access,
+) -> Result<PathBuf, String> {
+    let real = resolve(view, temporary, path, access)?;
+    if temporary.is_some_and(|temporary| temporary.holds(&real)) {
+        return Ok(real);
+    }
     let inside = real.strip_prefix(view.tree()).or_else(|_| real.strip_prefix(&view.top));
     match (inside, access) {
         (Ok(inside), _) if is_protected(view, &view.top.join(inside)) => {
@@ -28,11 +36,6 @@ pub(super) fn locate(view: &View, path: &Path, access: Access) -> Result<PathBuf
         // The session's rules have OpenCode ask the caller.
         (Err(_), _) => Ok(real),
     }
-}
-
-/// Whether a search must not show the lines of this file.
-pub(super) fn hides(view: &View, path: &Path) -> bool {
-    locate(view, path, Access::Read).is_err()
 }
 
 fn is_in_project(view: &View, path: &Path) -> bool {
@@ -83,7 +86,16 @@ fn may_edit(view: &View, inside: &Path) -> Result<(), String> {
 }
 
 /// Follows links as the worker's shell would, for which the project's path leads into the copy.
-fn resolve(view: &View, path: &Path, access: Access) -> Result<PathBuf, String> {
+fn resolve(
+    view: &View,
+    temporary: Option<&Temporary>,
+    path: &Path,
+    access: Access,
+) -> Result<PathBuf, String> {
+    let place_of = |seen: &Path| {
+        let private = temporary.and_then(|temporary| temporary.place_of(view, seen, access));
+        private.unwrap_or_else(|| on_disk(view, seen, access))
+    };
     let mut left: Vec<PathBuf> =
         path.components().rev().map(|part| part.as_os_str().into()).collect();
     let (mut seen, mut links) = (PathBuf::new(), 0);
@@ -96,7 +108,7 @@ fn resolve(view: &View, path: &Path, access: Access) -> Result<PathBuf, String> 
         if seen == view.tree() {
             seen.clone_from(&view.top);
         }
-        if let Ok(target) = on_disk(view, &seen, access).read_link() {
+        if let Ok(target) = place_of(&seen).read_link() {
             links += 1;
             if links > MOST_LINKS {
                 return Err(format!("{} has too many links.", path.display()));
@@ -105,7 +117,7 @@ fn resolve(view: &View, path: &Path, access: Access) -> Result<PathBuf, String> 
             left.extend(target.components().rev().map(|part| PathBuf::from(part.as_os_str())));
         }
     }
-    Ok(on_disk(view, &seen, access))
+    Ok(place_of(&seen))
 }
 
 /// A layered folder's files are the user's own, until the shell changes one.

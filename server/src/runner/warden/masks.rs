@@ -44,7 +44,13 @@ impl Masks {
     }
 
     fn of_text(text: &str) -> Self {
-        let values: Vec<&str> = text.split(['\n', '\r']).flat_map(values_in).collect();
+        let lines = || text.split(['\n', '\r']).map(str::trim);
+        let values: Vec<&str> = lines().flat_map(values_in).collect();
+        // A short password is safe to mask only together with its name.
+        let named = lines().filter(|line| names_a_key(line) && !values_in(line).is_empty());
+        let named = named.flat_map(|line| {
+            values_in(line).into_iter().filter(|value| value.len() >= 12).chain([line])
+        });
         let is_key =
             |value: &&str| value.len() >= 12 && value.contains(|c: char| c.is_ascii_digit());
         let searcher = |values: Vec<&str>| {
@@ -53,7 +59,7 @@ impl Masks {
                 .then(|| builder.match_kind(MatchKind::LeftmostLongest).build(values).ok())?
         };
         Self {
-            keys: searcher(values.iter().copied().filter(is_key).collect()),
+            keys: searcher(values.iter().copied().filter(is_key).chain(named).collect()),
             every_value: searcher(values),
         }
     }
@@ -72,6 +78,11 @@ impl Masks {
 fn masked(values: Option<&AhoCorasick>, text: &str) -> String {
     values
         .map_or(text.into(), |values| values.replace_all(text, &vec![MASK; values.patterns_len()]))
+}
+
+fn names_a_key(line: &str) -> bool {
+    let name = line.split(['=', ':']).next().unwrap_or_default().to_lowercase();
+    ["key", "pass", "secret", "token", "credential"].iter().any(|word| name.contains(word))
 }
 
 /// What a line of a `.env`, JSON, YAML or key file may give away, in each form that a program could print.
@@ -110,6 +121,11 @@ fn a_value_is_masked_however_its_file_writes_it() {
     }
     let masks = Masks::of_text(
         "DEBUG=true\nPORT=3000\nNAME=shop\nTOKEN=tok_0123456789\nMIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQ==",
+    );
+    let words = Masks::of_text("DB_PASSWORD=postgres\nSECRET=correct-horse-battery");
+    assert_eq!(
+        words.in_source("+DB_PASSWORD=postgres, postgres, correct-horse-battery"),
+        "+[masked], postgres, [masked]"
     );
     assert_eq!(masks.in_output("true 3000 shop"), "true 3000 [masked]");
     assert_eq!(masks.in_source("shop tok_0123456789"), "shop [masked]");

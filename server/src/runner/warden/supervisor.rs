@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use ocmcp_sandbox::{Policy, Refusal, Sandbox, refusal_in};
+use ocmcp_sandbox::{Policy, Refusal, Sandbox};
 use parking_lot::Mutex;
 
 use super::{
-    locate::{hides, locate},
+    locate::locate,
+    temporary::{Temporary, scratch_name},
     view::{Reader, View},
 };
 use crate::opencode::{Access, Supervisor};
@@ -28,6 +29,8 @@ enum Shell {
 
 impl Warden {
     pub fn new(view: View, masks_results: bool) -> Self {
+        // So may those that an earlier task's check left in the project itself.
+        let masks_results = masks_results || (view.writable.is_some() && view.copy.is_none());
         Self { view, shell: Shell::Unused.into(), refusal: None.into(), masks_results }
     }
 
@@ -36,6 +39,13 @@ impl Warden {
     pub fn close(&self) -> Option<Refusal> {
         *self.shell.lock() = Shell::Closed;
         self.refusal.lock().take()
+    }
+
+    fn temporary(&self) -> Option<Temporary> {
+        match &*self.shell.lock() {
+            Shell::Running(sandbox, _) => Some(Temporary::of(sandbox)),
+            Shell::Unused | Shell::Closed => None,
+        }
     }
 }
 
@@ -54,19 +64,36 @@ impl Supervisor for Warden {
     }
 
     fn locate(&self, path: &Path, access: Access) -> Result<PathBuf, String> {
-        locate(&self.view, path, access)
+        locate(&self.view, None, path, access)
+    }
+
+    fn locate_beside_shell(&self, path: &Path, access: Access) -> Result<PathBuf, String> {
+        // The temporary folder comes with the sandbox.
+        if scratch_name(&self.view, path).is_some() {
+            self.ticket()?;
+        }
+        locate(&self.view, self.temporary().as_ref(), path, access)
+    }
+
+    fn command(&self, line: &str) -> String {
+        self.temporary().map_or(line.into(), |temporary| temporary.in_command(line))
     }
 
     fn hides(&self, path: &Path) -> bool {
-        hides(&self.view, path)
+        locate(&self.view, self.temporary().as_ref(), path, Access::Read).is_err()
     }
 
     fn mask(&self, text: &str) -> String {
         if let Shell::Running(_, policy) = &*self.shell.lock()
-            && let Some(refusal) = refusal_in(text, policy)
+            && let Some(refusal) = self.view.refusal_in(text, policy)
         {
             *self.refusal.lock() = Some(refusal);
         }
-        if self.masks_results { self.view.masks().in_source(text) } else { text.into() }
+        match self.temporary() {
+            // A command can find the values of protected files in git's history.
+            Some(temporary) => temporary.in_result(self.view.masks().in_source(text)),
+            None if self.masks_results => self.view.masks().in_source(text),
+            None => text.into(),
+        }
     }
 }

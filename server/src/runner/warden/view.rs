@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use ocmcp_sandbox::{Policy, Tree};
+use ocmcp_sandbox::{Policy, Refusal, Tree, refusal_in};
 use ocmcp_tree::{Scope, Snapshot};
 
 use super::{later_files::runs_later, masks::Masks, protected_files::ProtectedFiles};
@@ -95,6 +95,21 @@ impl View {
             policy.hidden.extend(self.secrets().0.iter().cloned());
         }
         policy
+    }
+
+    /// What the sandbox seems to have refused a command. A file that is missing for the user too was not hidden.
+    pub fn refusal_in(&self, output: &str, policy: &Policy) -> Option<Refusal> {
+        let users = |path: PathBuf| match path.strip_prefix(self.tree()) {
+            Ok(inside) => self.top.join(inside),
+            Err(_) => path,
+        };
+        match refusal_in(output, policy)? {
+            Refusal::Network => Some(Refusal::Network),
+            Refusal::Write(path) => Some(Refusal::Write(users(path))),
+            Refusal::Hidden(path) => {
+                Some(users(path)).filter(|path| path.exists()).map(Refusal::Hidden)
+            }
+        }
     }
 
     /// The protected files in the user's project, and their values.
