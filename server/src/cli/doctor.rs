@@ -8,7 +8,7 @@ use super::call::print;
 use super::progress::with_progress;
 use crate::{
     app::App,
-    doctor::{self, Check, ShownSetting, Status},
+    doctor::{self, Check, Health, ShownSetting},
     settings::Sources,
     tools::{Call, Reply},
 };
@@ -33,7 +33,7 @@ pub async fn run(app: &Arc<App>, sources: &Sources, options: Options) -> ExitCod
         with_progress(&call, doctor::checks(app, options.directory.as_deref())).await,
         doctor::settings(sources),
     );
-    let is_ready = checks.iter().all(|check| check.status != Status::Failed);
+    let is_ready = checks.iter().all(|check| check.status != Health::Failed);
     print(if options.json {
         Reply::Json(
             json!({ "ready": is_ready, "version": env!("CARGO_PKG_VERSION"), "checks": checks, "settings": settings }),
@@ -48,9 +48,9 @@ fn as_text(checks: &[Check], settings: &[ShownSetting]) -> String {
     let mut lines = Vec::new();
     for Check { name, status, detail, fix } in checks {
         let mark = match status {
-            Status::Ok => "ok",
-            Status::Warning => "warning",
-            Status::Failed => "FAILED",
+            Health::Ok => "ok",
+            Health::Warning => "warning",
+            Health::Failed => "FAILED",
         };
         lines.push(format!("{mark:8}{name}: {detail}"));
         lines.extend(fix.iter().map(|fix| format!("{:8}Fix: {fix}", "")));

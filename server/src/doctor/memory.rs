@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ocmcp_memory::Ollama;
 
-use super::{Check, Status};
+use super::check::{Check, Health};
 use crate::{
     app::App,
     error::{Code, Result},
@@ -30,7 +30,7 @@ pub async fn checks(app: &App) -> Vec<Check> {
 
 fn optional(name: &str, found: Result<String>) -> Check {
     let check = Check::required(name, found);
-    Check { status: if check.status == Status::Ok { Status::Ok } else { Status::Warning }, ..check }
+    Check { status: if check.status == Health::Ok { Health::Ok } else { Health::Warning }, ..check }
 }
 
 async fn store(memory: &Memory) -> Result<String> {

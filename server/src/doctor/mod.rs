@@ -1,54 +1,28 @@
 //! Checks everything that ocmcp depends on, and says how to fix what fails.
 
+mod check;
 #[cfg(feature = "memory")]
 mod memory;
 
 use std::sync::Arc;
 
+pub use check::{Check, Health};
 use serde::Serialize;
 
 use crate::{
     app::App,
-    error::{Code, Error, Result},
+    error::{Code, Result},
     opencode::{Site, records::Model, shaping::text},
     routing::{self, Client, Purpose, models::Models},
     settings::Sources,
     spec::{SETTINGS, routes},
 };
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Ok,
-    /// ocmcp works without it, less well.
-    Warning,
-    Failed,
-}
-
-#[derive(Serialize)]
-pub struct Check {
-    pub name: String,
-    pub status: Status,
-    pub detail: String,
-    pub fix: Option<String>,
-}
-
 #[derive(Serialize)]
 pub struct ShownSetting {
     pub key: &'static str,
     pub value: String,
     pub source: String,
-}
-
-impl Check {
-    fn required(name: impl Into<String>, found: Result<String>) -> Self {
-        match found {
-            Ok(detail) => Self { name: name.into(), status: Status::Ok, detail, fix: None },
-            Err(Error { message, next, .. }) => {
-                Self { name: name.into(), status: Status::Failed, detail: message, fix: Some(next) }
-            }
-        }
-    }
 }
 
 pub async fn checks(app: &Arc<App>, directory: Option<&str>) -> Vec<Check> {
@@ -122,12 +96,12 @@ async fn sandbox(app: &App, directory: Option<&str>) -> Option<Check> {
         None => Some(
             "Use a system that allows user namespaces or Landlock, or accept the risk with OCMCP_SANDBOX=off.",
         ),
-        Some(_) if !site.is_supervised() => {
-            Some("Unset OPENCODE_BASE_URL, so that ocmcp starts OpenCode itself.")
-        }
+        Some(_) if !site.is_supervised() => Some(
+            "Unset OPENCODE_BASE_URL, so that ocmcp starts an OpenCode of its own. Until then that host's formatters and plugins run unconfined on a worker's files.",
+        ),
         Some(_) => None,
     };
-    let status = if fix.is_some() { Status::Warning } else { Status::Ok };
+    let status = if fix.is_some() { Health::Warning } else { Health::Ok };
     let details = confinement.details().map(|details| format!(" {details}")).unwrap_or_default();
     Some(Check {
         name: "Sandbox".into(),

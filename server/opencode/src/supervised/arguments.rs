@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     environment::SHELL_TIMEOUT_MS,
-    limits::{Access, Supervisor, WorkerLimits},
+    limits::{Access, ONLY_READS, Supervisor, WorkerLimits},
     patch,
 };
 use crate::{
@@ -56,6 +56,7 @@ impl Review<'_> {
                 self.file(args, Access::Edit)
             }
             "patch" | "apply_patch" if limits.edits.is_some() => self.patch(args),
+            "write" | "edit" | "multiedit" | "patch" | "apply_patch" => Err(ONLY_READS.into()),
             "question" if !limits.unattended => Ok(json!({})),
             _ if SHELL_TOOLS.contains(&tool) && limits.shell => self.shell(args),
             _ if SUBAGENT_TOOLS.contains(&tool) => self.subagent(args),

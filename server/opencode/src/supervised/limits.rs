@@ -7,6 +7,9 @@ use crate::{records::Agent, rules::Rule};
 /// Every refusal that a model reads starts with this.
 pub const REFUSED: &str = crate::message_parts::OUR_REFUSAL;
 
+/// A reviewer's edit fails as a tool that was not offered does. Its answer still stands.
+pub(super) const ONLY_READS: &str = "This task only reads, so it has no tool that edits.";
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Access {
     Read,
@@ -71,5 +74,5 @@ impl WorkerLimits {
 }
 
 pub(super) fn refusal(why: &str) -> String {
-    format!("{REFUSED}: {why}")
+    if why == ONLY_READS { why.into() } else { format!("{REFUSED}: {why}") }
 }

@@ -25,7 +25,7 @@ use crate::{
 
 const TIME_FOR_PARALLEL_CALLS: Duration = Duration::from_millis(100);
 
-enum Verdict {
+enum Ruling {
     Approve,
     Reject(String),
     AskTheUser,
@@ -59,11 +59,11 @@ impl Site {
         {
             return None;
         }
-        let verdict = self.vet_among_pending(input, limits, supervisor).await;
-        match verdict.unwrap_or_else(|error| Verdict::Reject(error.message)) {
-            Verdict::Approve => Some(approval(input)),
-            Verdict::Reject(why) => Some(Response::rejection(input, Some(&refusal(&why)))),
-            Verdict::AskTheUser => None,
+        let ruling = self.vet_among_pending(input, limits, supervisor).await;
+        match ruling.unwrap_or_else(|error| Ruling::Reject(error.message)) {
+            Ruling::Approve => Some(approval(input)),
+            Ruling::Reject(why) => Some(Response::rejection(input, Some(&refusal(&why)))),
+            Ruling::AskTheUser => None,
         }
     }
 
@@ -72,29 +72,29 @@ impl Site {
         input: &Input,
         limits: &WorkerLimits,
         supervisor: &Arc<dyn Supervisor>,
-    ) -> Result<Verdict> {
+    ) -> Result<Ruling> {
         let requests = &self.connection.events.requests;
         let mut pending = requests.of_session(&input.session_id);
         if pending.iter().all(|asked| asked.input.id != input.id) {
             pending = self.fetch(routes::PermissionDetails).await?;
         }
         let Some(own) = pending.iter().find(|asked| asked.input.id == input.id) else {
-            return Ok(Verdict::Reject("the request is no longer open.".into()));
+            return Ok(Ruling::Reject("the request is no longer open.".into()));
         };
-        let verdict = self.judge(own, limits, supervisor).await?;
+        let ruling = self.judge(own, limits, supervisor).await?;
         // A rejection also rejects the session's other open requests, and that ends its turn.
-        if matches!(verdict, Verdict::Reject(_)) {
+        if matches!(ruling, Ruling::Reject(_)) {
             tokio::time::sleep(TIME_FOR_PARALLEL_CALLS).await;
             for other in requests.of_session(&input.session_id) {
                 if other.input.id != input.id
-                    && matches!(self.judge(&other, limits, supervisor).await?, Verdict::Approve)
+                    && matches!(self.judge(&other, limits, supervisor).await?, Ruling::Approve)
                 {
                     requests.forget(&other.input.id);
                     _ = self.answer(&other.input, &approval(&other.input)).await;
                 }
             }
         }
-        Ok(verdict)
+        Ok(ruling)
     }
 
     async fn judge(
@@ -102,9 +102,9 @@ impl Site {
         asked: &Asked,
         limits: &WorkerLimits,
         supervisor: &Arc<dyn Supervisor>,
-    ) -> Result<Verdict> {
+    ) -> Result<Ruling> {
         let Request::Permission { permission, patterns, .. } = asked.input.request.clone() else {
-            return Ok(Verdict::AskTheUser);
+            return Ok(Ruling::AskTheUser);
         };
         let session = &asked.input.session_id;
         let watch = self.desk().and_then(|desk| desk.watch_over(session).ok());
@@ -112,7 +112,7 @@ impl Site {
             |id: &String| watch.as_ref().is_some_and(|watch| watch.shell_calls.lock().contains(id));
         // The sandbox decides what a command reaches.
         if permission == OUTSIDE && asked.call_id.as_ref().is_some_and(is_shell) {
-            return Ok(Verdict::Approve);
+            return Ok(Ruling::Approve);
         }
         let users = limits.users_agent(&self.agent_of(session, None).await?).rules;
         if watch.is_some() {
@@ -120,10 +120,10 @@ impl Site {
             return Ok(as_the_user_says(&users, &permission, &patterns));
         }
         if SHELL_TOOLS.contains(&permission.as_str()) {
-            return Ok(Verdict::Reject("this task has no shell.".into()));
+            return Ok(Ruling::Reject("this task has no shell.".into()));
         }
         if self.host.remote {
-            return Ok(Verdict::AskTheUser);
+            return Ok(Ruling::AskTheUser);
         }
         let call = FileCall {
             naming: self.naming().await?,
@@ -132,7 +132,7 @@ impl Site {
         };
         Ok(blocking(move || match call.check(&permission, patterns) {
             Ok(patterns) => as_the_user_says(&users, &permission, &patterns),
-            Err(why) => Verdict::Reject(why),
+            Err(why) => Ruling::Reject(why),
         })
         .await)
     }
@@ -142,13 +142,11 @@ fn approval(input: &Input) -> Response {
     Response { id: input.id.clone(), reply: Some(Decision::Once), ..Response::default() }
 }
 
-fn as_the_user_says(rules: &[Rule], permission: &str, patterns: &[String]) -> Verdict {
+fn as_the_user_says(rules: &[Rule], permission: &str, patterns: &[String]) -> Ruling {
     match patterns.iter().map(|pattern| decide(rules, permission, pattern)).min() {
-        Some(Action::Allow) => Verdict::Approve,
-        Some(Action::Deny) => {
-            Verdict::Reject(format!("the user's rules deny this `{permission}`."))
-        }
-        _ => Verdict::AskTheUser,
+        Some(Action::Allow) => Ruling::Approve,
+        Some(Action::Deny) => Ruling::Reject(format!("the user's rules deny this `{permission}`.")),
+        _ => Ruling::AskTheUser,
     }
 }
 

@@ -44,9 +44,9 @@ fn is_in_project(view: &View, path: &Path) -> bool {
 
 fn is_protected(view: &View, in_project: &Path) -> bool {
     // Keys can lie in a project too, as in a repository of dotfiles.
-    let is_key_store =
-        |hidden: &PathBuf| in_project.starts_with(hidden) && !view.top.starts_with(hidden);
-    view.confinement.hidden.iter().any(is_key_store)
+    let is_around = |named: &PathBuf| in_project.starts_with(named) && !view.top.starts_with(named);
+    let is_opened = view.confinement.readable.iter().any(is_around);
+    (view.confinement.hidden.iter().any(is_around) && !is_opened)
         || (view.protected_files.contains(in_project) && !in_project.is_dir())
 }
 
