@@ -25,6 +25,7 @@ pub mod prerequisites;
 mod process;
 mod project;
 mod proxy;
+mod real_projects;
 mod services;
 mod terminal;
 mod wait;
@@ -44,6 +45,7 @@ pub use model::{
 pub use process::{Output, is_running};
 pub use project::Project;
 pub use proxy::{ProxiedRequest, Proxy};
+pub use real_projects::{RUST_MANIFESTS, pip_install};
 pub use serde_json::{Value, json};
 pub use services::{Ollama, S3, WebAnswer, WebRequest, WebServer, context7_answer};
 pub use terminal::Terminal;

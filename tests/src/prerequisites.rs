@@ -11,6 +11,8 @@ const FETCH: &str = "cargo xtask fetch";
 pub const EMBEDDING_MODEL: &str = "embedding-model";
 pub const OLLAMA_MODELS: &str = "ollama-models";
 pub const CONDA: &str = "conda";
+pub const PYTHON_PACKAGES: &str = "python-packages";
+pub const CARGO_HOME: &str = "cargo-home";
 
 /// The folder of the running cargo profile, such as `target/debug`.
 fn profile_dir() -> PathBuf {
@@ -84,6 +86,16 @@ pub fn conda_program(name: &str) -> PathBuf {
     fetched(CONDA, name).join("bin").join(name)
 }
 
+/// Holds `wheels`, and pip with setuptools in `installer`.
+pub fn python_packages() -> PathBuf {
+    fetched(PYTHON_PACKAGES, "The folder of Python packages")
+}
+
+/// A `registry` folder for a Cargo home, with the dependency of the tests' Rust project.
+pub fn cargo_registry() -> PathBuf {
+    fetched(CARGO_HOME, "The Cargo registry").join("registry")
+}
+
 fn fetched(folder: &str, what: &str) -> PathBuf {
     existing(tools_dir().join(folder).join(".fetched"), what, FETCH);
     tools_dir().join(folder)
@@ -103,6 +115,22 @@ pub fn git() -> PathBuf {
 
 pub fn node() -> PathBuf {
     on_path("node", "nodejs")
+}
+
+pub fn npm() -> PathBuf {
+    on_path("npm", "npm")
+}
+
+pub fn python() -> PathBuf {
+    on_path("python3", "python3")
+}
+
+pub fn cargo() -> PathBuf {
+    on_path("cargo", "cargo")
+}
+
+pub fn unshare() -> PathBuf {
+    on_path("unshare", "util-linux")
 }
 
 fn existing(path: PathBuf, what: &str, command: &str) -> PathBuf {

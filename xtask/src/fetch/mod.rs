@@ -1,6 +1,7 @@
 //! Fetches what the tests need into the target folder, once.
 
 mod models;
+mod toolchains;
 
 use std::{
     fs::{self, File},
@@ -43,6 +44,7 @@ pub fn fetch() -> Result<()> {
         &prerequisites::conformance_node_dir(),
         &[&format!("nodejs={}", prerequisites::CONFORMANCE_NODE)],
     )?;
+    toolchains::fetch()?;
     models::fetch()
 }
 
