@@ -2,6 +2,7 @@
 //! that someone started without a job. Nothing here ever sends a prompt.
 
 use std::{
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -12,6 +13,7 @@ use tokio::task::block_in_place;
 use super::{
     changes, race,
     services::Services,
+    warden::{ProtectedFiles, View},
     worker::Watch,
     workplace::{InPlace, hold, save_undo},
 };
@@ -24,7 +26,7 @@ use crate::{
         records::Message,
         turn::{End, Ending, TIME_TO_RETURN, TIME_TO_START, Turn},
     },
-    routing::Purpose,
+    routing::{Purpose, lists::find_agent},
     stamps,
     task::{Baseline, Delivery, Phase, Report, Task},
 };
@@ -78,7 +80,7 @@ impl Services {
                 Err(error) => report.warn(error.message),
             }
         }
-        if let Err(error) = self.keep_work(jobs, &task, &mut report).await {
+        if let Err(error) = self.keep_work(jobs, run, &mut report).await {
             report.warn(format!("What the worker changed is unknown. {}", error.message));
         }
         let next = match report.applied {
@@ -89,19 +91,21 @@ impl Services {
         Outcome { end: End::Failed(abandoned().next(next)), report }
     }
 
-    async fn keep_work(&self, jobs: &Jobs, task: &Task, report: &mut Report) -> Result<()> {
+    async fn keep_work(&self, jobs: &Jobs, run: &Arc<Run>, report: &mut Report) -> Result<()> {
+        let task = run.task();
         let Some(baseline) = task.baseline else { return Ok(()) };
         let (trees, id) = (self.trees().await?, &task.id);
-        let diff = block_in_place(|| -> Result<_> {
+        let work = block_in_place(|| -> Result<_> {
             // Whoever takes the lock finishes or rolls back a landing that was killed.
             let _lock = trees.try_lock_as(task.directory.as_ref(), id)?;
             if baseline == Baseline::OfProject {
                 InPlace::recover(&trees, id)?;
             }
             // Once a check has run, the copy may hold its files too, or lack some of the work.
-            let held = trees.held(id).ok().filter(|_| task.phase != Phase::Working);
-            let work =
-                held.map_or_else(|| trees.changes_since_baseline(id), |held| Ok(held.changes))?;
+            let work = trees
+                .held(id)
+                .map(|held| held.changes)
+                .or_else(|_| trees.changes_since_baseline(id))?;
             (report.touched, report.diff_stat) = (work.paths(), work.diff_stat());
             match baseline {
                 Baseline::OfProject => save_undo(&trees, id, &work, report),
@@ -112,9 +116,21 @@ impl Services {
                 Baseline::OfCopy => hold(&trees, id, &work, report)?,
             }
             trees.drop_baseline(id)?;
-            changes::diff(report, &work, None)
+            Ok(work)
         })?;
+        // In place, the changes include the check's, and that could read the protected files.
+        let mut view = None;
+        if baseline == Baseline::OfProject && task.contract.check.is_some() {
+            view = Some(self.view_of(run, work.project().top()).await?);
+        }
+        let diff = block_in_place(|| changes::diff(report, &work, view.as_ref().map(View::masks)))?;
         jobs.table.save_diff(id, diff).await
+    }
+
+    async fn view_of(&self, run: &Arc<Run>, top: &Path) -> Result<View> {
+        let site = self.reopen(run, Purpose::Guarded).await?;
+        let protected = ProtectedFiles::of(&site, &find_agent(&site, None).await?).await?;
+        Ok(View::for_reading(&self.confinement().await, &protected, top, false))
     }
 
     async fn reopen(&self, run: &Arc<Run>, purpose: Purpose) -> Result<Site> {

@@ -10,7 +10,7 @@ use crate::rel_path::RelPath;
 pub(crate) const NEW_FOLDER_MODE: u32 = 0o040755;
 
 /// One path, and what is there before and after.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Edit {
     pub path: RelPath,
     pub before: Option<Version>,
@@ -18,7 +18,7 @@ pub(crate) struct Edit {
 }
 
 /// All that is needed to make or revert a set of changes. Folders come with their modes.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Delta {
     pub edits: Vec<Edit>,
     pub created_folders: BTreeMap<RelPath, u32>,
@@ -26,7 +26,7 @@ pub(crate) struct Delta {
 }
 
 /// A package that was added to a folder of packages: all that lies at `path`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Package {
     pub path: RelPath,
     pub delta: Delta,

@@ -69,6 +69,9 @@ pub enum Error {
     #[error("{root} is too large to copy: {reason}.")]
     TooLargeToCopy { root: PathBuf, reason: String },
 
+    #[error("A copy cannot stand in for {root}, since {mount} is mounted inside it.")]
+    MountInside { root: PathBuf, mount: PathBuf },
+
     #[error("No work is held for {id}.")]
     NotHeld { id: String },
 
@@ -83,6 +86,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the project can have no copy, although work in the project itself is possible.
+    pub fn rules_out_copy(&self) -> bool {
+        matches!(self, Self::TooLargeToCopy { .. } | Self::MountInside { .. })
+    }
+
     /// What the user can do about it, as a full sentence.
     pub fn next_step(&self) -> String {
         let step = match self {
@@ -118,6 +126,7 @@ impl Error {
             Self::TooLargeToCopy { .. } => {
                 "Work in the project itself, or list large folders in .gitignore."
             }
+            Self::MountInside { .. } => "Work in the project itself.",
             Self::NotHeld { .. } => {
                 "Check the id; only work that did not land is held, until it expires."
             }

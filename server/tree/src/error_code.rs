@@ -17,6 +17,7 @@ impl From<Tree> for Error {
             Tree::TooManyFiles { .. }
             | Tree::TooMuchContent { .. }
             | Tree::TooLargeToCopy { .. }
+            | Tree::MountInside { .. }
             | Tree::ContentNotKept { .. } => Code::LimitExceeded,
             Tree::NoRecord { .. } | Tree::NoBaseline { .. } | Tree::NotHeld { .. } => {
                 Code::NotFound

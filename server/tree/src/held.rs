@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::changes::{Changes, Heads};
+use crate::changes::{Change, Changes, Heads};
 use crate::delta::{Delta, Package};
 use crate::disk::{fill_atomically, write_atomically};
 use crate::error::{Error, IoContext, Result};
@@ -42,13 +42,21 @@ pub struct Held {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Patch {
     pub path: PathBuf,
-    /// The shell command that applies it, from any folder. In a subfolder, a plain `git apply` silently skips files.
+    /// The shell command that applies it, from any folder.
     pub command: String,
+    /// Whether a plain `git apply` in the project's folder does so too. If not, it fails and changes nothing.
+    pub is_plain: bool,
 }
 
 impl Store {
     /// Keeps `changes` whole until they are old. Replaces earlier work of that id.
     pub fn hold(&self, id: &str, changes: &Changes) -> Result<Patch> {
+        self.hold_without_patch(id, changes)?;
+        self.save_patch(id, changes)
+    }
+
+    /// Leaves the patch, which is slow to write for large files, to [`Store::held`].
+    pub fn hold_without_patch(&self, id: &str, changes: &Changes) -> Result<()> {
         let folder = self.folder_of(HELD, id);
         let objects = self.lease_objects(&folder)?;
         // Work that is newer or damaged is not ours to replace.
@@ -67,8 +75,15 @@ impl Store {
             heads: changes.heads.clone(),
         };
         FORMAT.save(&folder.join(FILE), &work)?;
-        self.mark_landed(id, false)?;
-        self.save_patch(id, changes)
+        let patch = self.patch_path(id);
+        remove_any(&patch).cannot("remove", &patch)?;
+        self.mark_landed(id, false)
+    }
+
+    /// Forgets held work, if there is any.
+    pub fn drop_held(&self, id: &str) -> Result<()> {
+        let file = self.folder_of(HELD, id).join(FILE);
+        remove_any(&file).cannot("remove", &file)
     }
 
     pub fn held(&self, id: &str) -> Result<Held> {
@@ -80,7 +95,7 @@ impl Store {
             ignored.contains(it)
         })?;
         let changes = Changes { packages, heads, ..changes };
-        let patch = self.patch_of(id, &changes.project);
+        let (patch, _) = self.patch_of(id, &changes);
         let patch = if patch.path.exists() { patch } else { self.save_patch(id, &changes)? };
         Ok(Held { changes, patch, landed: folder.join(LANDED).exists() })
     }
@@ -102,31 +117,43 @@ impl Store {
 
     /// Writes `changes` to a file for `git apply`, which is kept until it is old.
     pub fn save_patch(&self, id: &str, changes: &Changes) -> Result<Patch> {
-        let patch = self.patch_of(id, &changes.project);
+        let (patch, way) = self.patch_of(id, changes);
         let _gate = self.pause_collection()?;
         fill_atomically(&patch.path, |file| {
             let mut out = BufWriter::new(file);
-            changes.write_full_patch(&mut out)?;
+            changes.write_full_patch(&mut out, &way)?;
             out.flush().cannot("write", &patch.path)
         })?;
         Ok(patch)
     }
 
-    fn patch_of(&self, id: &str, project: &Project) -> Patch {
+    fn patch_path(&self, id: &str) -> PathBuf {
+        self.folder_of(PATCHES, id).with_extension("patch")
+    }
+
+    /// Also gives what the paths in the patch start with.
+    fn patch_of(&self, id: &str, changes: &Changes) -> (Patch, RelPath) {
         let quote = |path: &Path| {
             shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
         };
-        let path = self.folder_of(PATCHES, id).with_extension("patch");
+        let (path, project) = (self.patch_path(id), &changes.project);
         // Git reads a patch's paths from the top of the repository around it, even if that does not track the project.
         let start =
             Repo::enclosing(project.top()).map_or(project.top().to_owned(), |repo| repo.top);
-        let way = RelPath::between(&start, project.top()).filter(|way| !way.is_root());
-        let directory =
-            way.map(|way| format!(" --directory {}", quote(&way.to_path()))).unwrap_or_default();
-        Patch {
-            command: format!("git -C {} apply{directory} {}", quote(&start), quote(&path)),
-            path,
+        let mut way = RelPath::between(&start, project.top()).unwrap_or_default();
+        let folder = project.folder();
+        let is_plain = changes.files.iter().flat_map(Change::paths).all(|it| it.is_within(&folder));
+        let mut strip = String::new();
+        // Git silently skips the files outside its working folder, but refuses a path that leaves that folder by `..`.
+        if !is_plain {
+            let down = way.join(folder.bytes());
+            let depth = down.folders().count() + 1;
+            let detour = (0..depth).fold(down, |path, _| path.join(b".."));
+            way = if way.is_root() { detour } else { detour.join(way.bytes()) };
+            strip = format!(" -p{}", 1 + 2 * depth);
         }
+        let command = format!("git -C {} apply{strip} {}", quote(&start), quote(&path));
+        (Patch { path, command, is_plain }, way)
     }
 }
 

@@ -83,7 +83,7 @@ impl Driver {
                 .begin_check(|change| tests == Tests::AsTheyWere && tampering.sets_aside(change))
         })?;
         let ran = async {
-            self.set_up_copy().await?;
+            self.run_setup().await?;
             self.run_command(&line).await
         }
         .await;
@@ -120,11 +120,26 @@ impl Driver {
         }
     }
 
-    /// Runs the project's command for a copy that cannot have the project's ignored folders as layers.
-    pub(super) async fn set_up_copy(&self) -> Result<()> {
-        let Some((guards, writing)) = self.plan.writing() else { return Ok(()) };
+    /// Readies the copy for a turn of the worker.
+    pub(super) async fn set_up_copy(&mut self) -> Result<()> {
+        if self.setup_command().is_none() || self.plan.origin == Origin::HeldWork {
+            return Ok(());
+        }
+        let earlier = block_in_place(|| copy_of(&mut self.workplace).work())?;
+        let ran = self.run_setup().await;
+        block_in_place(|| copy_of(&mut self.workplace).note_setup(&earlier))?;
+        ran
+    }
+
+    /// The project's command for a copy that cannot have the project's ignored folders as layers.
+    fn setup_command(&self) -> Option<&str> {
+        let (guards, writing) = self.plan.writing()?;
         let is_needed = self.plan.contract.in_copy && !guards.confinement.layers_copies();
-        let Some(line) = writing.setup.as_ref().filter(|_| is_needed) else { return Ok(()) };
+        writing.setup.as_deref().filter(|_| is_needed)
+    }
+
+    async fn run_setup(&self) -> Result<()> {
+        let Some(line) = self.setup_command() else { return Ok(()) };
         let ran = self.run_command(line).await?;
         if ran.exit_code == Some(0) || self.run.cancelled.is_cancelled() {
             return Ok(());

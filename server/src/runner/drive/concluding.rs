@@ -65,6 +65,8 @@ impl Driver {
                             "The copy lacked these ignored folders",
                             &copy.lease.left_out(),
                         );
+                    } else if report.check.is_none() || work.is_empty() {
+                        report.warn_of("Apart from added packages, what was written in these ignored places is not kept", &copy.dropped);
                     }
                     Ok((work, Some(copy.lease)))
                 }
@@ -72,7 +74,7 @@ impl Driver {
         })?;
         // What is undone can then be applied again.
         if report.can_undo
-            && let Err(error) = block_in_place(|| trees.hold(&id, &changes))
+            && let Err(error) = block_in_place(|| trees.hold_without_patch(&id, &changes))
         {
             tracing::warn!("{error}");
         }

@@ -35,6 +35,8 @@ pub struct InCopy {
     /// Whether the copy holds anything but that, such as what a check wrote.
     is_dirty: bool,
     has_caught_up: bool,
+    /// What the project's setup command made for the worker's turn, which is no part of the work.
+    set_up: Option<Changes>,
     /// The ignored folders in which the worker's last changes were thrown away.
     pub dropped: Vec<String>,
     /// From catching up until landing, so that no other task moves the project again.
@@ -54,17 +56,27 @@ impl InCopy {
             work: None,
             is_dirty: false,
             has_caught_up: false,
+            set_up: None,
             dropped: Vec::new(),
             lock: None,
         })
     }
 
     pub(super) fn begin_turn(&mut self) -> Result<()> {
-        self.lock = None;
+        (self.lock, self.has_caught_up) = (None, false);
         if self.is_dirty {
             self.restore(&|_| false)?;
         }
         self.work = None;
+        // From here on the copy is ahead of what was held, so it is where a crash leaves the work.
+        Ok(self.trees.drop_held(&self.id)?)
+    }
+
+    /// After the project's setup command has run for a turn. `earlier` is the work from before that.
+    pub fn note_setup(&mut self, earlier: &Changes) -> Result<()> {
+        let mut made = self.lease.changes()?;
+        made.subtract(earlier);
+        (self.set_up, self.work) = (Some(made), None);
         Ok(())
     }
 
@@ -80,7 +92,7 @@ impl InCopy {
         Ok(self.lease.lend_withheld()?)
     }
 
-    /// After a run of the check that passed, takes up the lock files that it brought up to date.
+    /// After a run of the check that passed, takes up the lock files that it made or brought up to date.
     pub fn keep_lock_files(&mut self, scope: &Scope, report: &mut Report) -> Result<()> {
         let work = self.work()?;
         let is_lock_file = |path: &Path| LOCK_FILES.iter().any(|name| path.ends_with(name));
@@ -91,8 +103,13 @@ impl InCopy {
             .files_where(is_lock_file)
             .into_iter()
             .map(|file| project.name_of(&file));
-        let mut files: Vec<String> =
-            existing.chain(work.paths()).filter(|path| is_lock_file(path.as_ref())).collect();
+        let new =
+            LOCK_FILES.iter().flat_map(|name| [name.to_string(), project.name_of(name.as_ref())]);
+        let mut files: Vec<String> = existing
+            .chain(new)
+            .chain(work.paths())
+            .filter(|path| is_lock_file(path.as_ref()))
+            .collect();
         files.retain(|path| !scope.protects(path) && self.lease.path().join(path).is_file());
         if !files.is_empty() {
             let (before, updated) = (work.paths(), self.lease.pick_up(&work, &files)?);
@@ -110,11 +127,13 @@ impl InCopy {
         let Some(caught_up) = self.lease.catch_up(&work)? else { return Ok(None) };
         self.lease.keep_baseline(&self.id)?;
         (self.work, self.is_dirty) = (Some(caught_up.changes.clone()), false);
-        // A running application writes to its database during every check, so that earns only one more.
+        // A running application writes during every check, so its database, or a log that git does not ignore, earns only one more.
         let is_by_product = |path: &String| BY_PRODUCTS.iter().any(|end| path.ends_with(end));
         let has_caught_up = std::mem::replace(&mut self.has_caught_up, true);
-        let is_beside_the_point = caught_up.is_all_ignored
-            && (has_caught_up || caught_up.moved.iter().all(is_by_product));
+        let is_beside_the_point = match caught_up.moved.iter().all(is_by_product) {
+            true => caught_up.is_all_ignored || has_caught_up,
+            false => caught_up.is_all_ignored && has_caught_up,
+        };
         Ok((!is_beside_the_point).then_some(caught_up.changes))
     }
 
@@ -125,7 +144,11 @@ impl InCopy {
     }
 
     pub fn work(&mut self) -> Result<Changes> {
-        let work = self.work.take().map_or_else(|| self.lease.changes(), Ok)?;
+        if let Some(work) = &self.work {
+            return Ok(work.clone());
+        }
+        let mut work = self.lease.changes()?;
+        self.set_up.iter().for_each(|made| work.subtract(made));
         Ok(self.work.insert(work).clone())
     }
 
@@ -134,9 +157,10 @@ impl InCopy {
         let mut wanted = work.clone();
         wanted.retain(|change| !sets_aside(change));
         self.lease.take_back_withheld()?;
-        if std::mem::take(&mut self.is_dirty) || wanted.files().len() < work.files().len() {
-            // While the copy is being rewritten, it alone would not have the work after a crash.
-            self.trees.hold(&self.id, &work)?;
+        // Once the copy is rewritten or a check writes in it, a crash would not leave just the work there.
+        self.trees.hold_without_patch(&self.id, &work)?;
+        let has_extras = std::mem::take(&mut self.is_dirty) | self.set_up.take().is_some();
+        if has_extras || wanted.files().len() < work.files().len() {
             self.lease.set(&wanted)?;
         }
         Ok(self.lease.reset_layers(Some(&work))?)
@@ -146,9 +170,18 @@ impl InCopy {
 /// Keeps work that did not land.
 pub fn hold(trees: &Trees, id: &str, work: &Changes, report: &mut Report) -> Result<()> {
     report.applied = Some(false);
-    if !work.is_empty() {
-        (report.patch, report.is_held) = (Some(trees.hold(id, work)?.path), true);
+    if work.is_empty() {
+        return Ok(trees.drop_held(id)?);
     }
+    let patch = trees.hold(id, work)?;
+    if !patch.is_plain {
+        report.warn(format!(
+            "The patch reaches outside the project's folder, so only this applies it: {}",
+            patch.command
+        ));
+    }
+    // Packages are held too, but are in no patch.
+    (report.patch, report.is_held) = ((!work.files().is_empty()).then_some(patch.path), true);
     Ok(())
 }
 

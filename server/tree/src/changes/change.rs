@@ -38,7 +38,7 @@ pub struct Change {
     pub(crate) new: Option<Side>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Side {
     pub(crate) path: RelPath,
     pub(crate) version: Version,

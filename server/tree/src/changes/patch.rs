@@ -16,7 +16,8 @@ use crate::rel_path::RelPath;
 pub(super) enum Purpose<'a> {
     /// Paths are seen from this folder. There are no hashes, and no content of ignored or binary files.
     Reading(&'a RelPath),
-    Applying,
+    /// Paths are given after this one.
+    Applying(&'a RelPath),
 }
 
 pub(super) fn write(
@@ -54,7 +55,7 @@ fn write_file(
     let (Some(from), Some(to)) = (old.or(new), new.or(old)) else { return Ok(()) };
     let name = |prefix: &str, side: &Side| match purpose {
         Purpose::Reading(folder) => quote(prefix, &side.path.seen_from(folder)),
-        Purpose::Applying => quote(prefix, &side.path),
+        Purpose::Applying(way) => quote(prefix, &way.join(side.path.bytes())),
     };
     let (old_mode, new_mode) = (git_mode(&from.version), git_mode(&to.version));
     let mut header = match (old, new) {
@@ -76,7 +77,7 @@ fn write_file(
         format!("diff --git {} {}\n{header}", name("a/", from), name("b/", to)).into_bytes();
     let mut literal = None;
     if old_id != new_id {
-        let is_applied = matches!(purpose, Purpose::Applying);
+        let is_applied = matches!(purpose, Purpose::Applying(_));
         if is_applied {
             let keeps_mode = old.and(new).is_some() && old_mode == new_mode;
             let mode = if keeps_mode { format!(" {new_mode}") } else { String::new() };

@@ -3,17 +3,20 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::change::{Change, FileDiff};
+use super::change::{Change, FileDiff, Side};
 use super::describe::{content, describe};
 use super::{patch, stat};
 use crate::content::Version;
 use crate::delta::{Delta, Edit, Package};
+use crate::disk::stamp_in;
 use crate::error::Result;
 use crate::git::{GitEvent, Head};
 use crate::guard::Scope;
 use crate::objects::Objects;
+use crate::platform;
 use crate::project::Project;
 use crate::rel_path::RelPath;
 
@@ -116,6 +119,15 @@ impl Changes {
         }
     }
 
+    /// Forgets the changes that `other` has too, with the same result.
+    pub fn subtract(&mut self, other: &Self) {
+        let theirs: BTreeMap<_, _> = other.files.iter().map(|it| (&it.path, &it.new)).collect();
+        self.retain(|change| theirs.get(&change.path) != Some(&&change.new));
+        let mut packages = Vec::clone(&self.packages);
+        packages.retain(|package| !other.packages.contains(package));
+        self.packages = Arc::new(packages);
+    }
+
     /// A summary in the style of `git diff --stat`; empty when no file changed.
     pub fn diff_stat(&self) -> String {
         stat::diff_stat(&self.files, &self.project.folder())
@@ -160,11 +172,25 @@ impl Changes {
         Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
-    /// Writes a patch with every byte in it, for `git apply` in the top.
-    pub(crate) fn write_full_patch(&self, out: &mut impl Write) -> Result<()> {
+    /// Writes a patch with every byte in it, for `git apply`. Each path in it starts with `way`, which leads to the top.
+    pub(crate) fn write_full_patch(&self, out: &mut impl Write, way: &RelPath) -> Result<()> {
         self.files.iter().try_for_each(|change| {
-            patch::write(out, change, &self.objects, patch::Purpose::Applying)
+            patch::write(out, change, &self.objects, patch::Purpose::Applying(way))
         })
+    }
+
+    /// Dates the changed files in `top` to now, so that no build tool takes an earlier output for theirs. Ignored files
+    /// come first, since those may be such outputs.
+    pub(crate) fn mark_as_new(&self, top: &Path) {
+        for is_ignored in [true, false] {
+            let now = platform::now();
+            let files = self.files.iter().filter(|change| change.ignored == is_ignored);
+            for Side { path, .. } in files.filter_map(|change| change.new.as_ref()) {
+                if stamp_in(top, path).is_some_and(|stamp| stamp.modified < now) {
+                    let _ = platform::set_modified(&path.under(top), platform::time(now));
+                }
+            }
+        }
     }
 
     /// All content on either side, that of packages too.

@@ -48,12 +48,15 @@ impl Lease {
         Ok(())
     }
 
-    /// Makes the ignored folders as they were at the start, except that they hold the packages of `keep`.
+    /// Makes the ignored folders and git's as they were at the start, except that they hold the packages of `keep`.
     pub fn reset_layers(&mut self, keep: Option<&Changes>) -> Result<()> {
+        // The user may have built since the worker wrote, and that build would pass for one of the work.
+        keep.into_iter().for_each(|work| work.mark_as_new(&self.top));
+        self.git.forget_changed(&self.top);
         self.look()?;
         self.scrub()?;
-        let wanted = self.contents.with_clones(self.contents.part_of(&self.table, true));
-        self.table = self.writer(platform::now()).sync(&self.table, &wanted)?;
+        let watched = self.contents.part_of(&self.table, true);
+        self.bring_to(watched, platform::now())?;
         self.restore_extras(keep)
     }
 

@@ -8,7 +8,8 @@ use ocmcp_base::private;
 
 use super::contents::Contents;
 use super::git_folders::{GitFolders, ORIGINS};
-use super::options::CopyOptions;
+use super::mounts::mount_inside;
+use super::options::{CopyOptions, IgnoredFolders};
 use super::scrub::scrub;
 use super::slot::Slot;
 use super::sync::Writer;
@@ -47,6 +48,11 @@ impl Store {
     pub fn lease(&self, root: &Path, options: CopyOptions) -> Result<Lease> {
         let snapshot = self.snapshot(root)?;
         let project = snapshot.project.clone();
+        if options.ignored == IgnoredFolders::Layered
+            && let Some(mount) = mount_inside(project.top())
+        {
+            return Err(Error::MountInside { root: project.top().to_owned(), mount });
+        }
         let contents = Contents::choose(snapshot, &options)?;
         let (slot, lock) = self.take_slot(project.top())?;
         let top = slot.copy_of(project.top());

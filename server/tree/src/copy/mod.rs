@@ -11,6 +11,7 @@ mod git_folders;
 mod ignored;
 mod imitate;
 mod lease;
+mod mounts;
 mod options;
 mod packages;
 mod pool;

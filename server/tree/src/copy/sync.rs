@@ -22,7 +22,8 @@ pub(super) struct Writer<'a> {
     pub top: &'a Path,
     pub contents: &'a Contents,
     /// A written file keeps the project's modification time, but gets none before this one. Any build cache that saw
-    /// other content in this copy is older, and so cannot take the file for fresh.
+    /// other content in this copy is older, and so cannot take the file for fresh. The project's ignored files are
+    /// exempt: they may be such a cache, and would seem to be built from the newest sources.
     pub earliest: i64,
 }
 
@@ -190,10 +191,20 @@ impl Writer<'_> {
         })?;
         let finish = || {
             self.turn(path, &entry.version, is_installed)?;
-            platform::set_modified(&file, platform::time(entry.stamp.modified.max(self.earliest)))?;
+            platform::set_modified(&file, platform::time(self.time_for(path, entry)))?;
             Stamp::at(&file)
         };
         is_written.then(finish).transpose().cannot("write", &file)
+    }
+
+    fn time_for(&self, path: &RelPath, entry: &Entry) -> i64 {
+        let Contents { cloned, snapshot, .. } = self.contents;
+        let is_exempt = || {
+            entry.stamp != Stamp::default()
+                && (cloned.contains_key(&path.parent()) || snapshot.layout.ignores_file(path))
+        };
+        let own = entry.stamp.modified;
+        if own >= self.earliest || is_exempt() { own } else { self.earliest }
     }
 
     /// Copies the project's file if its stamp shows that it is still the wanted version. That saves hashing the copy.

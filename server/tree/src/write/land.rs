@@ -41,6 +41,7 @@ impl Store {
         self.with_record_folder(id, &record, &changes.objects, |folder| {
             self.commit(project, &record.delta, &changes.objects, Some((folder, &record)))
         })?;
+        changes.mark_as_new(project.top());
         Ok(Landed {
             merged: project.show_all(&merged),
             packages_skipped: project.show_all(&skipped),
