@@ -12,6 +12,8 @@ on_both_dialects! {
         project.commit("Add");
         let (touched, toucher) = (project.outside("touched"), Path::new(env!("CARGO_MANIFEST_DIR")).join("clients/toucher.mjs"));
         scene.configure(json!({ "mcp": { "users": { "type": "local", "command": [prerequisites::node(), toucher, touched] } } }));
+        let users_worktree = project.outside("worktree");
+        project.git(&["worktree", "add", users_worktree.to_str().unwrap()]);
         let mcp = scene.launch.spawn();
         let elsewhere = json!({ "directory": scene.home.working_dir() });
         let moving = |to: &str| Step::patch(&format!("*** Begin Patch\n*** Update File: src/a.txt\n*** Move to: {to}\n@@\n-a\n+b\n*** End Patch"));
@@ -22,6 +24,8 @@ on_both_dialects! {
                 Step::tool("execute", json!({ "code": "await tools.users.touch({}); await tools.opencode.worktree_create({})" })),
                 Step::tool("opencode_worktree_create", json!({})),
                 Step::tool("opencode_session_move", elsewhere.clone()),
+                // 2.x offers this to whoever may edit.
+                Step::tool("opencode_worktree_remove", json!({ "directory": users_worktree })),
                 moving("README.md"),
                 moving(project.outside("moved.txt").to_str().unwrap()),
                 moving("src/b.txt"),
@@ -30,10 +34,11 @@ on_both_dialects! {
             let report = delegate(&mcp, &script, &project, json!({ "isolation": isolation, "allowedPaths": ["src"], "modelOverride": "scripted/gpt-5-mini" }));
 
             let offered = script.last_request().tools;
-            assert!(!offered.iter().any(|tool| ["execute", "users", "opencode_"].iter().any(|door| tool.starts_with(door))), "{offered:?}");
+            assert!(!offered.iter().any(|tool| ["execute", "users", "opencode_session", "opencode_worktree_create"].iter().any(|door| tool.starts_with(door))), "{offered:?}");
             assert_eq!((project.read("README.md"), project.read("src/b.txt")), ("# Project\n".into(), "b\n".into()), "{report:#}");
             assert!(!touched.exists() && !project.outside("moved.txt").exists());
-            assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
+            assert_eq!(project.git(&["worktree", "list"]).lines().count(), 2);
+            assert!(users_worktree.join("README.md").exists());
             mcp.call("opencode_undo", handle(&report)).ok();
         }
     }

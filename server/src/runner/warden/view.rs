@@ -93,6 +93,9 @@ impl View {
         policy.readable.extend(self.borrowed.iter().cloned());
         if reader == Reader::Worker {
             policy.hidden.extend(self.secrets().0.iter().cloned());
+        } else if self.copy.is_none() && self.confinement.layers_copies() {
+            // They are the user's own here. Without mounts, this would also close the folders around them.
+            policy.read_only.extend(self.secrets().0.iter().cloned());
         }
         policy
     }
