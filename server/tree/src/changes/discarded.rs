@@ -27,6 +27,42 @@ impl Changes {
         self.project.show_all(found)
     }
 
+    /// The text files that lost at least half of the lines which the user had added and not yet committed.
+    pub fn overwritten_work(&self) -> Vec<String> {
+        let lines = |content: Option<Vec<u8>>| -> HashSet<String> {
+            let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
+            text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect()
+        };
+        let innermost = |path: &RelPath| self.heads.keys().rfind(|folder| path.is_within(folder));
+        let mut found = Vec::new();
+        for (folder, head) in self.heads.iter() {
+            let edits = self.files.iter().filter(|it| !it.ignored && !it.binary);
+            let (names, edits): (Vec<_>, Vec<_>) = edits
+                .filter(|change| change.new.is_some() && change.lines_removed > 0)
+                .filter_map(|change| {
+                    let path = &change.old.as_ref()?.path;
+                    let name = RelPath::between(&head.repo.top, &path.under(self.project.top()))?;
+                    (innermost(path) == Some(folder)).then_some((name, change))
+                })
+                .unzip();
+            if names.is_empty() {
+                continue;
+            }
+            let mut suspects = Vec::new();
+            for ((name, change), committed) in names.iter().zip(edits).zip(head.contents(&names)) {
+                let [before, after] = self.contents(change).unwrap_or_default().map(lines);
+                let users = &before - &lines(committed);
+                if !users.is_empty() && users.difference(&after).count() * 2 >= users.len() {
+                    suspects.push((name, change));
+                }
+            }
+            let filtered = head.filtered(&Vec::from_iter(suspects.iter().map(|it| it.0)));
+            suspects.retain(|(name, _)| !filtered.contains(name.bytes()));
+            found.extend(suspects.iter().map(|(_, change)| change.path.clone()));
+        }
+        found
+    }
+
     fn discarded_in<'a>(
         &self,
         head: &Head,

@@ -17,18 +17,33 @@ pub(crate) struct Head {
 impl Head {
     /// The id of the committed content of each path, as this crate would hash it.
     pub fn ids(&self, paths: &[RelPath]) -> Vec<Option<Id>> {
+        self.read(paths, |size, content| Id::of_stream(size, content).ok())
+    }
+
+    pub fn contents(&self, paths: &[RelPath]) -> Vec<Option<Vec<u8>>> {
+        self.read(paths, |_, content| {
+            let mut bytes = Vec::new();
+            content.read_to_end(&mut bytes).ok().map(|_| bytes)
+        })
+    }
+
+    fn read<T: Clone>(
+        &self,
+        paths: &[RelPath],
+        take: impl Fn(u64, &mut dyn std::io::Read) -> Option<T>,
+    ) -> Vec<Option<T>> {
         // Git reads one name on each line.
         let name = |path: &RelPath| match path.bytes() {
             bytes if bytes.contains(&b'\n') => Vec::new(),
             bytes => [self.commit.as_bytes(), b":", bytes].concat(),
         };
-        let mut ids = vec![None; paths.len()];
+        let mut taken = vec![None; paths.len()];
         let _ =
             self.repo.read_blobs(&Vec::from_iter(paths.iter().map(name)), |at, size, content| {
-                ids[at] = Id::of_stream(size, content).ok();
+                taken[at] = take(size, content);
                 Ok(())
             });
-        ids
+        taken
     }
 
     /// Those of `paths` that pass through a filter on their way into git.
