@@ -142,7 +142,7 @@ proptest! {
     #[test]
     fn a_task_ends_and_lands_only_what_has_just_passed_in_scope(choices in prop::collection::vec(0..210_usize, 60)) {
         let contract = contract("write copy check fallback");
-        let (mut course, mut history) = (Course::new(&contract, Origin::NewSession), Vec::new());
+        let (mut course, mut history) = (Course::new(&contract, Origin::NewSession), Vec::<&str>::new());
         for choice in choices {
             if *course.step() == Step::Land {
                 let found = history.iter().rfind(|word| possible_after(&Step::Inspect).contains(word));
