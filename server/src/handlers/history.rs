@@ -97,7 +97,10 @@ async fn opencode_session_unrevert(
     tasks.truncate(tasks.iter().position(|task| task.report.can_undo).unwrap_or(tasks.len()));
     for task in tasks.into_iter().rev().filter(|task| task.report.undone) {
         call.app.surface.allows("opencode_apply")?;
-        engine.land_unchecked(task).await?;
+        let landing = engine.jobs.get(&engine.land_unchecked(task).await?).await?;
+        if let Some(error) = landing.error() {
+            return Err(error.clone());
+        }
     }
     Ok(Reply::Json(json!({ "data": site.call(routes::SessionUnrevert { session_id }).await? })))
 }

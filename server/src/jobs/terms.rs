@@ -23,6 +23,8 @@ pub struct Terms {
     pub protected_paths: Vec<String>,
     pub verify: Option<String>,
     pub verify_seconds: Option<u64>,
+    /// The scripts that the check runs and that a brief named as the thing to work on.
+    pub programs: Vec<String>,
     pub isolated: bool,
     pub holds: bool,
     pub network: bool,

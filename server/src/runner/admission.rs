@@ -5,8 +5,9 @@ use std::{path::Path, sync::Arc};
 use ocmcp_tree::Scope;
 
 use super::{
+    check::programs_named,
     plan::{Guards, Plan, Writing},
-    project_file::ProjectFile,
+    project_file::{PROJECT_FILE, ProjectFile},
     request::{Delegation, Request},
     services::Services,
     sessions::{Post, continue_session, create_session},
@@ -93,6 +94,9 @@ impl Admission<'_> {
         terms.verify = terms.verify.or(defaults.verify_cmd.filter(|_| runs_defaults));
         terms.verify_seconds = terms.verify_seconds.or(defaults.verify_timeout_seconds);
         widen(&mut terms.protected_paths, &defaults.protected_paths);
+        if let Some((line, project)) = terms.verify.as_ref().zip(site.local_folder()) {
+            widen(&mut terms.programs, &programs_named(line, project, &request.prompt.text));
+        }
 
         let races = !asked.racers.is_empty();
         let needs_copy = asked.in_copy == Some(true) || terms.isolated || terms.holds || races;
@@ -190,7 +194,10 @@ impl Admission<'_> {
             ..earlier.contract.clone()
         };
         let title = earlier.title.clone();
-        let mut guards = self.guards(&contract, Terms::default(), Some(earlier)).await?;
+        let session = earlier.session_id.as_deref().unwrap_or_default();
+        let kept = Terms::of(&self.jobs.table.store, session).await?.unwrap_or_default();
+        let terms = Terms { programs: kept.programs, ..Terms::default() };
+        let mut guards = self.guards(&contract, terms, Some(earlier)).await?;
         if let Some(writing) = &mut guards.writing {
             writing.setup = ProjectFile::read(writing.project.root())?.setup_cmd;
         }
@@ -275,7 +282,10 @@ impl Admission<'_> {
             };
             let later =
                 LATER_FILES.into_iter().filter(|name| !confinement.is_off() && !is_named(name));
+            // With it a worker could choose the check of the next task, sandbox or not.
+            let is_asked_for = contract.allowed_paths.iter().any(|it| it.ends_with(PROJECT_FILE));
             let protected: Vec<String> = later
+                .chain((!is_asked_for).then_some(PROJECT_FILE))
                 .map(|name| format!("**/{name}"))
                 .chain(contract.protected_paths.clone())
                 .collect();

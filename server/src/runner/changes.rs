@@ -68,7 +68,7 @@ pub(super) fn diff(
     masks: Option<&Masks>,
 ) -> Result<String> {
     let diffs = changes.diffs()?;
-    report.warn_of("Tests were removed, changed or switched off in", &tests_switched_off(&diffs));
+    report.warn_of("Tests were removed, changed or switched off in", &tests_switched_off(changes));
     let mut whole = String::new();
     for FileDiff { text, .. } in &diffs {
         if whole.len() + text.len() <= MOST_STORED_BYTES {

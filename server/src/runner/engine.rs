@@ -123,6 +123,8 @@ impl Engine {
     pub async fn land_unchecked(&self, held: Task) -> Result<String> {
         let (trees, work_id) = (self.services.trees().await?, held.work_id().to_owned());
         let lock = self.lock(held.directory.as_ref(), &held.id).await?;
+        // Another caller may have landed it while this one waited for the lock.
+        let held = self.held(&held.id).await?;
         let contract = Contract { check: None, races: false, ..held.contract };
         let mut task = Task::new(&held.host, &held.directory, held.title, contract);
         (task.phase, task.report.recorded_as) = (Phase::Landing, Some(work_id.clone()));
@@ -131,8 +133,8 @@ impl Engine {
             let Report { touched, packages, diff_stat, .. } = held.report;
             let mut report = Report { touched, packages, diff_stat, ..run.task().report };
             block_in_place(|| land(&trees, &work_id, &trees.held(&work_id)?.changes, &mut report))?;
-            drop(lock);
             table.amend(&work_id, Task::note_applied).await?;
+            drop(lock);
             table.save_diff(&run.id, table.diff(&held.id).await?.unwrap_or_default()).await?;
             Ok(Outcome { end: End::Completed, report })
         };

@@ -9,6 +9,7 @@ use crate::{
     files,
 };
 
+pub(super) const PROJECT_FILE: &str = ".agents/ocmcp.json";
 const VERSION: u32 = 1;
 
 #[derive(Default, Deserialize)]
@@ -23,7 +24,7 @@ pub(super) struct ProjectFile {
 
 impl ProjectFile {
     pub fn read(project: &Path) -> Result<Self> {
-        let path = project.join(".agents").join("ocmcp.json");
+        let path = project.join(PROJECT_FILE);
         let read = match std::fs::read_to_string(&path) {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
@@ -37,6 +38,8 @@ impl ProjectFile {
                 let file = file.unwrap_or_default();
                 if file.version > VERSION {
                     Err("it is for a newer ocmcp".into())
+                } else if file.verify_timeout_seconds == Some(0) {
+                    Err("`verifyTimeoutSeconds` must be at least 1".into())
                 } else {
                     Ok(file)
                 }

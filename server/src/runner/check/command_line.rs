@@ -88,6 +88,23 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
+        fn commands_come_back_as_they_were_joined(
+            parts in prop::collection::vec((
+                "(CI=1 |env |timeout 5 |uv run |! ){0,2}",
+                prop::collection::vec("x[a-z./é-]{0,5}", 1..4),
+                "( && |\\|\\||;| \\| |\n| # it's\n)",
+            ), 1..5)
+        ) {
+            let line: String = parts.iter().map(|(wrapper, words, end)| format!("{wrapper}{}{end}", words.join(" "))).collect();
+            prop_assert_eq!(commands(&line), Vec::from_iter(parts.into_iter().map(|(_, words, _)| words)));
+        }
+
+        #[test]
+        fn no_text_gives_an_empty_command_or_word(line in "[a=\\\\'\"#&>;( \né]{0,16}") {
+            prop_assert!(commands(&line).iter().all(|words| !words.is_empty() && !words.contains(&String::new())));
+        }
+
+        #[test]
         fn a_quoted_word_stays_one_word(word in "[a-z ;&|#(\"\\\\\né]{1,12}") {
             prop_assert_eq!(commands(&format!("run '{word}' last")), [["run", &word, "last"]]);
         }

@@ -3,86 +3,95 @@
 use std::{collections::BTreeSet, path::Path};
 
 use ocmcp_tree::{Change, ChangeKind, Changes, Scope};
-use serde_json::Value;
 
-use super::{command_line::commands, scripts::scripts_run_by};
-use crate::files;
+use super::{
+    command_line::commands,
+    file_kinds::{is_named_as_check, is_settings_file, is_test, name_of, test_folder},
+    manifests::steers_check,
+    scripts::{Scripts, read, scripts_run_by},
+    test_markers::{guts_program, new_test_names, reaches_other_tests},
+};
 
-const TEST_FOLDERS: [&str; 12] = [
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-    "__tests__",
-    "e2e",
-    "fixtures",
-    "spec",
-    "specs",
-    "test",
-    "testdata",
-    "testing",
-    "tests",
-];
-/// Whole names, or their starts where they end in a dot.
-const SETTINGS_FILES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py setup.cfg .coveragerc \
-    sitecustomize.py usercustomize.py mypy.ini .mypy.ini ruff.toml .ruff.toml .flake8 .pylintrc pyrightconfig.json \
-    jest.config. jest.setup. vitest.config. vitest.setup. vitest.workspace. playwright.config. karma.conf. .mocharc. \
-    .nycrc .npmrc eslint.config. .eslintrc .eslintrc. .eslintignore tsconfig. biome.json bunfig.toml clippy.toml \
-    .clippy.toml nextest.toml rust-toolchain.toml .rspec .rubocop.yml phpunit.xml phpunit.xml. .golangci.";
-/// Manifests also list dependencies, which a fix may well change. Only these parts of them steer a check.
-const MANIFEST_PARTS: [(&str, &str); 4] = [
-    ("package.json", "/jest /mocha /ava /vitest /c8 /nyc /eslintConfig /eslintIgnore /workspaces"),
-    (
-        "pyproject.toml",
-        "/tool/pytest /tool/coverage /tool/mypy /tool/ruff /tool/pyright /tool/tox /tool/hatch/envs /project/entry-points/pytest11",
-    ),
-    (
-        "Cargo.toml",
-        "/test /lib/test /lib/doctest /lib/harness /lints /package/autotests /workspace/default-members /workspace/exclude /workspace/lints",
-    ),
-    ("config.toml", "/alias /target /build /env"),
-];
+/// `python -m pytest` would import a new `pytest.py` in place of the real one.
+const PYTHON_RUNNERS: [&str; 8] =
+    ["doctest", "flake8", "mypy", "nose2", "pylint", "pytest", "ruff", "unittest"];
+const INSPECTORS: [&str; 8] = ["[", "cat", "cd", "echo", "grep", "ls", "rg", "test"];
+/// A sentence with one of each forbids a change to the file that it names.
+const NEGATIONS: [&str; 6] = ["not ", "n't ", "never ", "without ", "leave ", "keep "];
+const CHANGES: [&str; 7] = ["touch", "chang", "edit", "modif", "alone", "as is", "as it is"];
 
 /// The parts of the check that the worker changed, by their paths.
 #[derive(Default)]
 pub struct Tampering {
-    /// Those that the scope names, which may change.
+    /// Those that the caller asked to have changed.
     pub allowed: Vec<String>,
     pub unasked: Vec<String>,
     /// To put the check back as it was, these go too: a new test may rest on a changed helper.
     added_tests: Vec<String>,
+    /// Those of `unasked` that the check runs, and that still do their work.
+    intact_scripts: Vec<String>,
 }
 
 impl Tampering {
     /// `project` is the folder that holds the changed files.
     pub fn find(line: &str, project: &Path, changes: &Changes, scope: &Scope) -> Self {
-        let run = scripts_run_by(line, project);
-        let words: BTreeSet<String> = commands(line).into_iter().flatten().collect();
-        let mut found = Self::default();
+        let texts = |change: &Change| {
+            let contents = changes.contents(change).unwrap_or_default();
+            contents.map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+        };
+        // A script that the worker cut out of the check is still a part of the check as it was.
+        let as_it_was = |file: &Path| {
+            let is_here = |path: &String| project.join(path) == file;
+            let mut files = changes.files().iter();
+            match files.find(|change| change.renamed_from.iter().chain([&change.path]).any(is_here))
+            {
+                Some(change) if change.kind == ChangeKind::Added => None,
+                Some(change) => Some(texts(change)).map(|[before, _]| before),
+                None => read(file),
+            }
+        };
+        let (run, mut found) = (scripts_run_by(line, project, &as_it_was), Self::default());
         for change in changes.files() {
             let path = change.renamed_from.as_ref().unwrap_or(&change.path);
-            let is_added = change.kind == ChangeKind::Added;
-            let test_folder = test_folder(path);
-            let is_test = test_folder.is_some() || is_test_file(name_of(path));
-            let steers =
-                [path, &change.path].into_iter().any(|path| is_settings_file(name_of(path)))
-                    || changes_manifest(change, changes, &run.package_scripts)
-                    || (!is_added && (is_test || run.files.contains(path)))
-                    || (is_added && shadows_runner(path, &words));
-            if steers {
-                let list = if scope.names(path, test_folder) {
-                    &mut found.allowed
-                } else {
-                    &mut found.unasked
-                };
-                list.push(change.path.clone());
-            } else if is_test
-                && !line.contains(name_of(path))
-                && (test_folder.is_some() || !path.ends_with(".rs"))
+            let (is_added, is_test) = (change.kind == ChangeKind::Added, is_test(path));
+            let is_script = !is_added && run.files.contains(path);
+            let steers = is_script
+                || is_settings_file(path)
+                || is_settings_file(&change.path)
+                || steers_check(&change.path, || texts(change), &run.package_scripts)
+                || run.makefiles.contains(path)
+                || (!is_added && is_test)
+                || (is_added && is_test && reaches_other_tests(path, &texts(change)[1]))
+                || ((is_added || *path != change.path) && shadows_runner(&change.path, &run));
+            if !steers {
+                // A new module of a crate's `src` is declared in code that stays.
+                let is_module = path.ends_with(".rs") && path.split('/').any(|name| name == "src");
+                if is_test && !is_module && !line.contains(name_of(path)) {
+                    found.added_tests.push(change.path.clone());
+                }
+                continue;
+            }
+            let [before, after] = texts(change);
+            let is_intact = is_script && !is_named_as_check(path) && !guts_program(&before, &after);
+            if scope.names(path, test_folder(path))
+                || (is_intact && run.programs.contains(path))
+                || asks_for(line, change, &before, &after)
             {
-                found.added_tests.push(change.path.clone());
+                found.allowed.push(change.path.clone());
+            } else {
+                found.intact_scripts.extend(is_intact.then(|| change.path.clone()));
+                found.unasked.push(change.path.clone());
             }
         }
         found
+    }
+
+    /// Lets the scripts from [`programs_named`] change, unless the worker only silenced them.
+    pub fn excusing(mut self, programs: &[String]) -> Self {
+        let is_excused =
+            |path: &mut String| programs.contains(path) && self.intact_scripts.contains(path);
+        self.allowed.extend(self.unasked.extract_if(.., is_excused));
+        self
     }
 
     /// Whether the change is taken out for the run with the check as it was.
@@ -91,83 +100,41 @@ impl Tampering {
     }
 }
 
-fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
-}
-
-/// The outermost folder of tests that holds the file.
-fn test_folder(path: &str) -> Option<&str> {
-    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-    folders.find(|folder| TEST_FOLDERS.contains(&name_of(folder).to_lowercase().as_str()))
-}
-
-pub(super) fn is_test(path: &str) -> bool {
-    test_folder(path).is_some() || is_test_file(name_of(path))
-}
-
-fn is_test_file(name: &str) -> bool {
-    let (stem, kinds) = name.split_once('.').unwrap_or((name, ""));
-    let mut words = stem.split(['_', '-']);
-    let is_test_word = |word: &str| ["test", "tests", "spec"].contains(&word);
-    words.next().is_some_and(|first| first != "spec" && is_test_word(first))
-        || words.next_back().is_some_and(is_test_word)
-        || ["Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end))
-        || kinds
-            .split('.')
-            .any(|kind| is_test_word(kind) || ["snap", "golden", "bats"].contains(&kind))
-}
-
-fn is_settings_file(name: &str) -> bool {
-    let fits = |known: &str| name == known || (known.ends_with('.') && name.starts_with(known));
-    SETTINGS_FILES.split_whitespace().any(fits) || name.ends_with(".pth")
-}
-
-/// `python -m pytest` would run a new `pytest.py` in place of the real one, and `go test` obeys a new `TestMain`.
-fn shadows_runner(path: &str, words: &BTreeSet<String>) -> bool {
-    let module = path.strip_suffix(".py").map(|stem| stem.split('/').next().unwrap_or_default());
-    module.is_some_and(|module| {
-        ["pytest", "unittest", "mypy"].contains(&module) && words.contains(module)
-    }) || (name_of(path) == "main_test.go")
-        || (["GNUmakefile", "makefile"].contains(&path) && words.contains("make"))
-}
-
-fn changes_manifest(
-    change: &Change,
-    changes: &Changes,
-    package_scripts: &BTreeSet<String>,
-) -> bool {
-    let name = name_of(&change.path);
-    let Some((_, parts)) = MANIFEST_PARTS.iter().find(|(manifest, _)| *manifest == name) else {
-        return false;
+/// The scripts that the check runs and that the brief names as something to work on.
+pub fn programs_named(line: &str, project: &Path, brief: &str) -> Vec<String> {
+    let has_any = |text: &str, words: &[&str]| words.iter().any(|word| text.contains(word));
+    let sentences: Vec<_> = brief.split(['\n', ';']).flat_map(|line| line.split(". ")).collect();
+    let is_asked_for = |path: &String| {
+        let mut naming = sentences.iter().filter(|it| mentions(it, name_of(path))).peekable();
+        naming.peek().is_some()
+            && !naming
+                .map(|sentence| sentence.to_lowercase())
+                .any(|it| has_any(&it, &NEGATIONS) && has_any(&it, &CHANGES))
     };
-    if name == "config.toml" && !change.path.ends_with(".cargo/config.toml") {
-        return false;
-    }
-    let parse = |content: Option<Vec<u8>>| {
-        let text = String::from_utf8_lossy(&content.unwrap_or_default()).into_owned();
-        let parsed = if name.ends_with(".json") {
-            files::parse_json(&text).ok()
-        } else {
-            toml::from_str(&text).ok()
-        };
-        parsed.unwrap_or(Value::Null)
-    };
-    let [before, after] = changes.contents(change).unwrap_or_default().map(parse);
-    let scripts =
-        package_scripts.iter().map(|script| format!("/scripts/{}", script.replace('/', "~1")));
-    let mut parts = parts.split(' ').map(String::from).chain(scripts);
-    // A new package's own settings weaken no check that existed, but a new `.cargo/config.toml` can.
-    (change.kind != ChangeKind::Added || name != "Cargo.toml")
-        && parts.any(|part| before.pointer(&part) != after.pointer(&part))
+    scripts_run_by(line, project, &read).files.into_iter().filter(is_asked_for).collect()
 }
 
-#[test]
-fn tests_are_known_by_their_names_and_folders() {
-    let tests = "tests/data.json a/__tests__/b.js test_a.py a_test.go a.test.ts a.spec.js a_spec.rb ATest.java src/tests.rs test.js run-tests.sh a.js.snap";
-    for path in tests.split(' ') {
-        assert!(is_test(path), "{path}");
-    }
-    for path in "src/contest.py latest.rs src/attest/a.js spec_loader.rs Latest.java".split(' ') {
-        assert!(!is_test(path), "{path}");
-    }
+fn mentions(text: &str, name: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+    !name.is_empty() && words.any(|word| word.trim_end_matches('.') == name)
+}
+
+/// Whether the check's own line calls for this change: it only looks into the file, or it names a new test there.
+fn asks_for(line: &str, change: &Change, before: &str, after: &str) -> bool {
+    let commands = commands(line);
+    let inspects = |words: &Vec<String>| INSPECTORS.contains(&words[0].as_str());
+    let looks_into = |words: &Vec<String>| {
+        inspects(words) && words.iter().any(|word| name_of(word) == name_of(&change.path))
+    };
+    let names_new_test = || new_test_names(before, after).iter().any(|name| mentions(line, name));
+    (commands.iter().all(inspects) && commands.iter().any(looks_into))
+        || (change.lines_removed == 0 && is_test(&change.path) && names_new_test())
+}
+
+fn shadows_runner(path: &str, run: &Scripts) -> bool {
+    let names: BTreeSet<_> = path.strip_suffix(".py").unwrap_or_default().split('/').collect();
+    let is_run = |runner: &&str| run.words.iter().any(|word| name_of(word) == *runner);
+    PYTHON_RUNNERS.into_iter().filter(is_run).any(|runner| names.contains(runner))
+        || run.shadows.contains(path)
+        || path.contains("node_modules/.bin/")
 }
