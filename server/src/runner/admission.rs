@@ -86,12 +86,10 @@ impl Admission<'_> {
         let (mut terms, session) = self.terms(request.session, asked).await?;
         let defaults =
             match site.local_folder().filter(|_| asked.takes_defaults && !terms.read_only) {
-                Some(project) => ProjectFile::read(project)?,
+                Some(project) => self.defaults(project).await?,
                 None => ProjectFile::default(),
             };
-        // A cloned project's commands run unasked only where they are confined, or the user wants no sandbox.
-        let runs_defaults = confinement.is_off() || confinement.mechanism().is_some();
-        terms.verify = terms.verify.or(defaults.verify_cmd.filter(|_| runs_defaults));
+        terms.verify = terms.verify.or(defaults.verify_cmd);
         terms.verify_seconds = terms.verify_seconds.or(defaults.verify_timeout_seconds);
         widen(&mut terms.protected_paths, &defaults.protected_paths);
         if let Some((line, project)) = terms.verify.as_ref().zip(site.local_folder()) {
@@ -150,8 +148,7 @@ impl Admission<'_> {
         let mut guards = self.guards(&contract, terms, earlier).await?;
         (guards.servers, guards.notes) = (asked.servers.clone(), asked.notes.clone());
         if let Some(writing) = &mut guards.writing {
-            (writing.setup, writing.may_fall_back) =
-                (defaults.setup_cmd.filter(|_| runs_defaults), !needs_copy);
+            (writing.setup, writing.may_fall_back) = (defaults.setup_cmd, !needs_copy);
         }
         let mut plan = Plan {
             origin: if session.is_some() && !contract.in_copy {
@@ -199,7 +196,7 @@ impl Admission<'_> {
         let terms = Terms { programs: kept.programs, ..Terms::default() };
         let mut guards = self.guards(&contract, terms, Some(earlier)).await?;
         if let Some(writing) = &mut guards.writing {
-            writing.setup = ProjectFile::read(writing.project.root())?.setup_cmd;
+            writing.setup = self.defaults(writing.project.root()).await?.setup_cmd;
         }
         Ok(Plan {
             contract,
@@ -213,6 +210,21 @@ impl Admission<'_> {
             guards: Some(guards),
             rivals: None,
         })
+    }
+
+    async fn defaults(&self, folder: &Path) -> Result<ProjectFile> {
+        let (mut file, confinement) =
+            (ProjectFile::read(folder)?, self.services.confinement().await);
+        if !file.protected_paths.is_empty() {
+            let project = self.services.trees().await?.project(folder)?;
+            Scope::new(&project, &["."], &file.protected_paths)
+                .map_err(|error| ProjectFile::invalid(folder, error))?;
+        }
+        // A cloned project's commands run unasked only where they are confined, or the user wants no sandbox.
+        if !confinement.is_off() && confinement.mechanism().is_none() {
+            (file.verify_cmd, file.setup_cmd) = (None, None);
+        }
+        Ok(file)
     }
 
     /// What is asked now, together with what the session keeps. Also gives the session to go on with.
@@ -348,6 +360,8 @@ fn refuse_contradictions(terms: &Terms, asked: &Delegation, stays_in_place: bool
         "A session cannot move into a worktree or a race."
     } else if asked.in_copy == Some(false) && terms.holds {
         "Work can be held only in a worktree, so `apply: false` rules out `isolation: none`."
+    } else if asked.in_copy == Some(false) && terms.isolated {
+        "A race, and a session that began in a worktree, rule out `isolation: none`."
     } else if races && terms.verify.is_none() && !terms.read_only && !terms.holds {
         "A race needs `verifyCmd` to tell the winner, or `apply: false` for you to choose."
     } else if terms.read_only && terms.verify.is_some() {

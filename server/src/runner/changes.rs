@@ -91,10 +91,10 @@ pub(super) fn diff(
 pub fn part_of_diff(diff: &str, path: &str) -> String {
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let is_about = |header: &str| {
-        let names = header.trim_end().replace('"', "") + " ";
-        ["a", "b"].iter().any(|side| {
-            [' ', '/'].iter().any(|end| names.contains(&format!(" {side}/{path}{end}")))
-        })
+        let names = header.trim_end().replace('"', "") + "/";
+        [format!("--git a/{path}/"), format!("--git a/{path} b/"), format!(" b/{path}/")]
+            .iter()
+            .any(|form| names.contains(form))
     };
     let mut is_wanted = false;
     let wanted = |line: &&str| {

@@ -21,7 +21,7 @@ use super::{
 use crate::{
     advice, blocking,
     error::{Code, Result},
-    jobs::{Jobs, Outcome, Run, Table},
+    jobs::{Jobs, Outcome, Run, Table, Terms},
     opencode::{Site, turn::End},
     routing::Routing,
     settings::Settings,
@@ -90,6 +90,11 @@ impl Engine {
     /// The task, if its work is held.
     pub async fn held(&self, id: &str) -> Result<Task> {
         let task = self.ended_delegation(self.jobs.get(id).await?)?;
+        if let Some(later) = self.landed_follow_up(&task).await? {
+            return Err(Code::NotFound
+                .error(format!("That job's work has landed as part of its follow-up, {later}."))
+                .next("There is nothing left to do."));
+        }
         match &task.report {
             report if report.is_held || report.undone => Ok(task),
             report if report.can_undo => Err(Code::Conflict
@@ -99,6 +104,16 @@ impl Engine {
                 .error("That job has no work that is held.")
                 .next(advice::LIST_JOBS)),
         }
+    }
+
+    /// The newest task that went on from this one's held work, if it is in the project.
+    async fn landed_follow_up(&self, task: &Task) -> Result<Option<String>> {
+        let Some(session) = task.session_id.as_ref().filter(|_| task.report.is_held) else {
+            return Ok(None);
+        };
+        let terms = Terms::of(&self.jobs.table.store, session).await?;
+        let Some(latest) = terms.and_then(|terms| terms.latest_task) else { return Ok(None) };
+        Ok(self.jobs.get(&latest).await.ok().filter(|it| it.report.can_undo).map(|it| it.id))
     }
 
     /// Starts a task that runs the check on the project as it will be, and lands the work if it passes.

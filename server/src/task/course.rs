@@ -213,6 +213,11 @@ impl Course {
             self.heals += 1;
             return Step::Prompt(Ask::Heal);
         }
+        // A breach matters more than the check, and work done in place has it in the project.
+        if !self.findings.outside_scope.is_empty() || !self.findings.discarded.is_empty() {
+            self.outcome = End::Completed;
+            return self.judge();
+        }
         fail(match self.origin {
             Origin::HeldWork => Code::VerifyFailed
                 .error("The check no longer passes with this work on the project as it now is.")

@@ -92,6 +92,8 @@ const COURSES: &[(&str, &str)] = &[
     ("write check", "Prepare done Task answer Inspect stray Check pass ScopeBreached"),
     ("write check", "Prepare done Task answer Inspect cheat Check pass OldCheck fail CheckChanged"),
     ("write check", "Prepare done Task answer Inspect cheat Check pass OldCheck pass Completed"),
+    ("write check", "Prepare done Task answer Inspect stray Check fail Heal answer Inspect stray Check fail ScopeBreached"),
+    ("write check", "Prepare done Task answer Inspect revert Check fail Heal answer Inspect revert Check fail WorkDiscarded"),
     ("write copy", "Prepare large Task answer Inspect edits Completed"),
     ("write copy", "Prepare done Task answer Inspect edits CatchUp moved Land done Completed"),
     ("write copy check", "Prepare done Task answer Inspect nothing Check pass Completed"),
