@@ -8,7 +8,7 @@ use crate::{
 
 /// A contract from words such as `write check copy`.
 fn contract(words: &str) -> Contract {
-    let has = |word| words.split(' ').any(|given| given == word);
+    let has = |word: &str| words.split(' ').any(|given| given == word);
     let access = [("write", Access::Write), ("read", Access::Read)];
     let access = access.into_iter().find(|(word, _)| has(word)).map(|(_, access)| access);
     let model = ModelChoice { provider: "p".into(), id: "m".into(), variant: None };
