@@ -110,7 +110,8 @@ impl Services {
     }
 
     /// Cleans the copy for its next task, without holding up the reply.
-    pub async fn release(&self, lease: Lease, site: Option<Site>) {
+    pub async fn release(&self, mut lease: Lease, site: Option<Site>) {
+        lease.announce_release();
         let cleaning = self.cleaning.clone().read_owned().await;
         tokio::spawn(async move {
             let top = lease.top().to_owned();
@@ -122,7 +123,7 @@ impl Services {
         });
     }
 
-    /// Waiting for a copy that is being cleaned is far quicker than making another.
+    /// A process that ended sooner would leave the cleaning to the next task.
     pub async fn wait_for_cleaning(&self) {
         drop(self.cleaning.write().await);
     }

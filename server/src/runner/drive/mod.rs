@@ -3,6 +3,7 @@
 mod checking;
 mod concluding;
 mod driver;
+mod edit_log;
 mod preparing;
 mod prompting;
 mod steps;

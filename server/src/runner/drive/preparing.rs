@@ -99,7 +99,6 @@ impl Driver {
         let mut lease = None;
         if self.plan.contract.in_copy {
             self.run.doing("copying the project");
-            self.services.wait_for_cleaning().await;
             let (protected, top) =
                 (guards.protected_files.clone(), writing.project.top().to_owned());
             let is_confined = !guards.confinement.is_off();

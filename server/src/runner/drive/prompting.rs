@@ -1,10 +1,10 @@
 //! The step that gives the worker a prompt.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use tokio::task::block_in_place;
 
-use super::driver::Driver;
+use super::{driver::Driver, edit_log::EditLog};
 use crate::{
     error::Result,
     opencode::{
@@ -43,7 +43,7 @@ impl Driver {
         if self.run.cancelled.is_cancelled() {
             return Ok(None);
         }
-        let prompt = self.next_prompt(ask);
+        let (prompt, edited) = (self.next_prompt(ask), self.take_edited());
         if let Some(workplace) = &mut self.workplace {
             block_in_place(|| workplace.begin_turn())?;
         }
@@ -57,7 +57,7 @@ impl Driver {
         let view = self.view.clone().filter(|view| !view.confinement.is_off());
         let warden =
             view.clone().map(|view| Arc::new(Warden::new(view, self.report.check.is_some())));
-        let (mut vetting, mut supervision) = (None, None);
+        let (mut vetting, mut supervision, mut log) = (None, None, None);
         if let (Some(guards), Some(view), Some(warden)) = (&plan.guards, &view, &warden) {
             let post = Post { plan, guards, site: &worker.site, top: view.tree() };
             let (limits, supervisor) = (post.limits(), warden.clone() as Arc<dyn Supervisor>);
@@ -66,9 +66,8 @@ impl Driver {
                 post.restrict(&worker.session.id).await?;
             }
             if worker.site.is_supervised() {
-                supervision = Some(
-                    worker.site.supervise(&worker.session.id, &limits, supervisor.clone()).await?,
-                );
+                let log = log.insert(Arc::new(EditLog::new(supervisor.clone(), edited))).clone();
+                supervision = Some(worker.site.supervise(&worker.session.id, &limits, log).await?);
             }
             vetting = Some((limits, supervisor));
         }
@@ -94,6 +93,9 @@ impl Driver {
         }
         self.refusal =
             warden.and_then(|warden| block_in_place(|| warden.close())).or(self.refusal.take());
+        if let Some(Workplace::InCopy(copy)) = &mut self.workplace {
+            copy.edited = log.and_then(|log| log.take());
+        }
 
         self.unseen = work.model.is_none().then(|| prompt.clone());
         self.report.add_turn(work, prompt.model.as_ref());
@@ -112,6 +114,14 @@ impl Driver {
             });
         }
         stopped.map(|()| Some(watched.ending))
+    }
+
+    /// The files written in the copy so far, unless something writes there that the host does not ask about.
+    fn take_edited(&mut self) -> Option<BTreeSet<PathBuf>> {
+        let (guards, writing) = self.plan.writing()?;
+        let Some(Workplace::InCopy(copy)) = &mut self.workplace else { return None };
+        let runs_setup = writing.setup.is_some() && !guards.confinement.layers_copies();
+        copy.edited.take().filter(|_| guards.servers.is_empty() && !runs_setup)
     }
 
     fn next_prompt(&mut self, ask: Ask) -> Prompt {

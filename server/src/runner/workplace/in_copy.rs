@@ -1,6 +1,9 @@
 //! Work in a copy of the project, which reaches the project only by landing.
 
-use std::path::Path;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use ocmcp_tree::{Change, Changes, Lease, Scope, Store as Trees, TreeLock};
 
@@ -35,6 +38,10 @@ pub struct InCopy {
     /// Whether the copy holds anything but that, such as what a check wrote.
     is_dirty: bool,
     has_caught_up: bool,
+    /// Every file that was written since the lease began, for as long as that is known.
+    pub edited: Option<BTreeSet<PathBuf>>,
+    /// Whether `work` was read from those files alone.
+    is_unwalked: bool,
     /// The ignored folders in which the worker's last changes were thrown away.
     pub dropped: Vec<String>,
     /// From catching up until landing, so that no other task moves the project again.
@@ -54,6 +61,8 @@ impl InCopy {
             work: None,
             is_dirty: false,
             has_caught_up: false,
+            edited: held.is_none().then(BTreeSet::new),
+            is_unwalked: false,
             dropped: Vec::new(),
             lock: None,
         })
@@ -64,11 +73,17 @@ impl InCopy {
         if self.is_dirty {
             self.restore(&|_| false)?;
         }
-        self.work = None;
+        (self.work, self.is_unwalked) = (None, false);
         Ok(())
     }
 
     pub(super) fn inspect(&mut self) -> Result<Changes> {
+        if let Some(files) = self.edited.take()
+            && let Some(work) = self.lease.changes_in(&files)?
+        {
+            self.is_unwalked = true;
+            return Ok(self.work.insert(work).clone());
+        }
         self.dropped = self.lease.written_ignored()?;
         self.work()
     }
@@ -133,6 +148,15 @@ impl InCopy {
         let work = self.work()?;
         let mut wanted = work.clone();
         wanted.retain(|change| !sets_aside(change));
+        if std::mem::take(&mut self.is_unwalked) {
+            // A plugin of the user's may have written too, and the check must not see what will not land.
+            let found = self.lease.changes()?;
+            self.is_dirty |=
+                found.paths() != work.paths() || !found.ignored_folders_created.is_empty();
+            if !self.is_dirty && wanted.files().len() == work.files().len() {
+                return Ok(());
+            }
+        }
         self.lease.take_back_withheld()?;
         if std::mem::take(&mut self.is_dirty) || wanted.files().len() < work.files().len() {
             // While the copy is being rewritten, it alone would not have the work after a crash.

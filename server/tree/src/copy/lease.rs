@@ -28,6 +28,8 @@ pub struct Lease {
     pub(super) slot: Slot,
     /// `None` once released.
     lock: Option<FileLock>,
+    /// Held from when the release is announced.
+    cleaning: Option<FileLock>,
     pub(super) options: CopyOptions,
     pub(super) contents: Contents,
     pub(super) top: PathBuf,
@@ -55,6 +57,7 @@ impl Store {
             path: project.folder().under(&top),
             scratch: slot.0.join("scratch"),
             lock: Some(lock),
+            cleaning: None,
             table: Folders::new(),
             git: GitFolders::default(),
             packages_seen: Folders::new(),
@@ -137,6 +140,14 @@ impl Lease {
         self.scrub()
     }
 
+    /// Makes the project's next lease wait for this copy, which is far quicker than making another. Release it next.
+    pub fn announce_release(&mut self) {
+        if let (Some(lock), None) = (&self.lock, &self.cleaning) {
+            disk::mark_used(lock);
+            self.cleaning = disk::lock(&self.slot.cleaning_file(), Access::Exclusive).ok();
+        }
+    }
+
     /// Cleans the copy for its next lease, which takes a walk and deleting what was left in it. A copy whose baseline
     /// still stands is left as it is. Returns the tops of the copies that were removed to keep the pool's bound.
     pub fn release(mut self) -> Vec<PathBuf> {
@@ -145,12 +156,13 @@ impl Lease {
 
     /// Whatever fails here leaves the slot dirty, and its next lease repairs it.
     fn give_back(&mut self) -> Vec<PathBuf> {
-        let Some(lock) = self.lock.take() else { return Vec::new() };
-        disk::mark_used(&lock);
+        self.announce_release();
+        let (cleaning, Some(lock)) = (self.cleaning.take(), self.lock.take()) else {
+            return Vec::new();
+        };
         if self.slot.is_reserved() {
             return Vec::new();
         }
-        let cleaning = disk::lock(&self.slot.cleaning_file(), Access::Exclusive);
         let evicted = self.store.evict_surplus(&self.slot).unwrap_or_default();
         if self.slot.0.exists() {
             let _ = self

@@ -13,7 +13,7 @@ use crate::platform;
 use crate::store::{COPIES, Store};
 
 impl Store {
-    /// The free slot of `top` that was used last, or else a new one, also beyond the bound.
+    /// The free slot of `top` that was used last, once it is cleaned, or else a new one, also beyond the bound.
     pub(super) fn take_slot(&self, top: &Path) -> Result<(Slot, FileLock)> {
         let prefix = Id::of_path(top).to_string()[..12].to_owned();
         loop {
@@ -22,9 +22,13 @@ impl Store {
             slots.retain(|slot| {
                 slot.0.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
             });
-            // Looked at first, since a cleaning may end at any moment.
-            let is_cleaning = slots.iter().any(Slot::is_being_cleaned);
+            let mut is_cleaning = false;
             for slot in slots.into_iter().rev() {
+                // Looked at first, since a cleaning may end at any moment.
+                is_cleaning = slot.is_being_cleaned();
+                if is_cleaning {
+                    break;
+                }
                 if let Some(lease) = lease_if_free(&slot)? {
                     return Ok((slot, lease));
                 }

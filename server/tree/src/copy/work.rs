@@ -1,12 +1,15 @@
 //! Reads and arranges the work in a leased copy.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::contents::Contents;
 use super::lease::Lease;
 use super::packages::is_small_cache;
 use crate::changes::Changes;
+use crate::delta::Delta;
+use crate::disk::{self, stamp_in};
 use crate::error::{Error, Result};
 use crate::guard::locate;
 use crate::platform;
@@ -33,6 +36,27 @@ impl Lease {
         let changes = self.reader().changes(&watched, &layout, &mut seen);
         self.packages_seen = seen;
         changes
+    }
+
+    /// What [`Lease::changes`] would give, without its walk, if nothing but `files` was written since the lease began. They
+    /// are full paths. `None` unless each is now a plain file in a folder that the copy had from the start.
+    pub fn changes_in(&self, files: &BTreeSet<PathBuf>) -> Result<Option<Changes>> {
+        let Contents { base, absent, .. } = &self.contents;
+        let mut edits = Vec::new();
+        for file in files {
+            let path = RelPath::between(&self.top, file).filter(|path| {
+                base.contains_key(&path.parent())
+                    && !absent.contains(path)
+                    && path.name() != b".git"
+                    && stamp_in(&self.top, path).is_some_and(|stamp| stamp.is_file())
+                    // Some filesystems accept a name in another case.
+                    && disk::list(&path.parent().under(&self.top)).contains(file)
+            });
+            let Some(path) = path else { return Ok(None) };
+            edits.push(self.reader().edit_at(path, &self.table)?);
+        }
+        self.reader().complete(&mut edits)?;
+        self.snapshot().describe(Delta { edits, ..Delta::default() }).map(Some)
     }
 
     /// `changes`, with the files at `paths` as they are in the copy now. Paths that are not watched are passed over.

@@ -149,3 +149,27 @@ fn a_project_that_is_too_large_to_copy_can_still_be_watched() {
     assert!(matches!(it.store.lease(&it.root, layered()), Err(Error::TooLargeToCopy { .. })));
     it.round_trip("echo 2 > a");
 }
+
+#[test]
+fn named_files_give_the_same_changes_as_a_walk_or_none() {
+    let it = Fixture::committed("mkdir src; echo 1 > a; echo 1 > src/b; echo '*.log' > .gitignore");
+    for (script, names, is_known) in [
+        ("true", &[][..], true),
+        (
+            "echo 2 > a; echo 2 > src/b; echo 2 > src/new; echo 2 > z",
+            &["a", "src/b", "src/new", "z"],
+            true,
+        ),
+        ("echo 1 > a; echo 2 > x.log", &["a", "x.log"], true),
+        ("echo 2 > a; rm src/b", &["a", "src/b"], false),
+        ("mkdir new; echo 2 > new/c", &["new/c"], false),
+        ("ln -s a link", &["link"], false),
+        ("true", &["../beside"], false),
+    ] {
+        let mut copy = it.lease();
+        sh(copy.path(), script);
+        let files = names.iter().map(|name| copy.path().join(name)).collect();
+        let quick = copy.changes_in(&files).unwrap().map(|changes| changes.patch().unwrap());
+        assert_eq!(quick, is_known.then(|| copy.changes().unwrap().patch().unwrap()), "{script}");
+    }
+}

@@ -123,3 +123,18 @@ fn no_link_of_a_worker_is_followed() {
     assert_eq!(sh(it.lease().path(), "cat src/a; git status --short"), "2\n M src/a\n");
     assert_eq!(contents(&far), before);
 }
+
+#[test]
+fn the_next_lease_waits_for_a_copy_whose_release_was_announced() {
+    let it = Fixture::committed("echo 1 > a");
+    let (spare, mut copy) = (it.lease(), it.lease());
+    let path = copy.path().to_owned();
+    drop(spare);
+    copy.announce_release();
+    std::thread::scope(|threads| {
+        let next = threads.spawn(|| it.lease());
+        crate::fixture::settle();
+        copy.release();
+        assert_eq!(next.join().unwrap().path(), path);
+    });
+}
