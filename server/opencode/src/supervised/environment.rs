@@ -98,6 +98,8 @@ impl Environment {
             content[key] = json!(false);
         }
         content["shell"] = json!(shell);
+        // A project could have every session published.
+        content["share"] = json!("disabled");
         let (mut variables, withheld) = self.with_plugin();
         let options = json!({ "socket": socket, "shell": shell, "withheld": withheld });
         append(&mut content["plugin"], [json!([url(&plugin), options])]);
@@ -131,7 +133,7 @@ impl Environment {
     /// The only MCP servers that a supervised host starts.
     pub(super) fn handed_over(&self) -> Vec<String> {
         let file = self.file().ok().filter(|_| self.hands_over);
-        file.as_ref().map(crate::config::server_names).unwrap_or_default()
+        file.as_ref().map(crate::server_names).unwrap_or_default()
     }
 
     fn file(&self) -> Result<Value, String> {

@@ -3,7 +3,6 @@
 mod checking;
 mod concluding;
 mod driver;
-mod edit_log;
 mod preparing;
 mod prompting;
 mod steps;

@@ -111,7 +111,7 @@ impl Driver {
                 withhold: Arc::new(move |file| is_confined && protected.contains(&top.join(file))),
             };
             match block_in_place(|| trees.lease(root, options)) {
-                Err(error @ ocmcp_tree::Error::TooLargeToCopy { .. }) if writing.may_fall_back => {
+                Err(error) if error.rules_out_copy() && writing.may_fall_back => {
                     self.report.warn(format!("The work was done in place. {error}"));
                 }
                 leased => lease = Some(leased?),

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use tokio::task::block_in_place;
 
-use super::{driver::Driver, edit_log::EditLog};
+use super::driver::Driver;
 use crate::{
     error::Result,
     opencode::{
@@ -43,13 +43,14 @@ impl Driver {
         if self.run.cancelled.is_cancelled() {
             return Ok(None);
         }
-        let (prompt, edited) = (self.next_prompt(ask), self.take_edited());
+        let prompt = self.next_prompt(ask);
         if let Some(workplace) = &mut self.workplace {
             block_in_place(|| workplace.begin_turn())?;
         }
         if ask == Ask::Heal {
             self.set_up_copy().await?;
         }
+        let edited_earlier = self.take_edited();
         let (plan, worker) =
             (&self.plan, self.worker.as_mut().expect("a session is opened before its prompt"));
         worker.site = worker.site.reopened().await?;
@@ -57,7 +58,7 @@ impl Driver {
         let view = self.view.clone().filter(|view| !view.confinement.is_off());
         let warden =
             view.clone().map(|view| Arc::new(Warden::new(view, self.report.check.is_some())));
-        let (mut vetting, mut supervision, mut log) = (None, None, None);
+        let (mut vetting, mut supervision) = (None, None);
         if let (Some(guards), Some(view), Some(warden)) = (&plan.guards, &view, &warden) {
             let post = Post { plan, guards, site: &worker.site, top: view.tree() };
             let (limits, supervisor) = (post.limits(), warden.clone() as Arc<dyn Supervisor>);
@@ -66,8 +67,9 @@ impl Driver {
                 post.restrict(&worker.session.id).await?;
             }
             if worker.site.is_supervised() {
-                let log = log.insert(Arc::new(EditLog::new(supervisor.clone(), edited))).clone();
-                supervision = Some(worker.site.supervise(&worker.session.id, &limits, log).await?);
+                supervision = Some(
+                    worker.site.supervise(&worker.session.id, &limits, supervisor.clone()).await?,
+                );
             }
             vetting = Some((limits, supervisor));
         }
@@ -91,11 +93,12 @@ impl Driver {
         {
             tracing::warn!("{error}");
         }
+        if let (Some(Workplace::InCopy(copy)), Some(warden)) = (&mut self.workplace, &warden) {
+            let edited = warden.edited().filter(|_| worker.site.is_supervised());
+            copy.edited = edited_earlier.zip(edited).map(|(earlier, now)| &earlier | &now);
+        }
         self.refusal =
             warden.and_then(|warden| block_in_place(|| warden.close())).or(self.refusal.take());
-        if let Some(Workplace::InCopy(copy)) = &mut self.workplace {
-            copy.edited = log.and_then(|log| log.take());
-        }
 
         self.unseen = work.model.is_none().then(|| prompt.clone());
         self.report.add_turn(work, prompt.model.as_ref());
@@ -116,12 +119,12 @@ impl Driver {
         stopped.map(|()| Some(watched.ending))
     }
 
-    /// The files written in the copy so far, unless something writes there that the host does not ask about.
+    /// The files written in the copy so far. What another MCP server writes cannot be known.
     fn take_edited(&mut self) -> Option<BTreeSet<PathBuf>> {
-        let (guards, writing) = self.plan.writing()?;
         let Some(Workplace::InCopy(copy)) = &mut self.workplace else { return None };
-        let runs_setup = writing.setup.is_some() && !guards.confinement.layers_copies();
-        copy.edited.take().filter(|_| guards.servers.is_empty() && !runs_setup)
+        let has_servers =
+            self.plan.guards.as_ref().is_some_and(|guards| !guards.servers.is_empty());
+        copy.edited.take().filter(|_| !has_servers)
     }
 
     fn next_prompt(&mut self, ask: Ask) -> Prompt {
