@@ -1,6 +1,6 @@
 //! The step that gives the worker a prompt.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use tokio::task::block_in_place;
 
@@ -50,6 +50,7 @@ impl Driver {
         if ask == Ask::Heal {
             self.set_up_copy().await?;
         }
+        let edited_earlier = self.take_edited();
         let (plan, worker) =
             (&self.plan, self.worker.as_mut().expect("a session is opened before its prompt"));
         worker.site = worker.site.reopened().await?;
@@ -92,6 +93,10 @@ impl Driver {
         {
             tracing::warn!("{error}");
         }
+        if let (Some(Workplace::InCopy(copy)), Some(warden)) = (&mut self.workplace, &warden) {
+            let edited = warden.edited().filter(|_| worker.site.is_supervised());
+            copy.edited = edited_earlier.zip(edited).map(|(earlier, now)| &earlier | &now);
+        }
         self.refusal =
             warden.and_then(|warden| block_in_place(|| warden.close())).or(self.refusal.take());
 
@@ -112,6 +117,14 @@ impl Driver {
             });
         }
         stopped.map(|()| Some(watched.ending))
+    }
+
+    /// The files written in the copy so far. What another MCP server writes cannot be known.
+    fn take_edited(&mut self) -> Option<BTreeSet<PathBuf>> {
+        let Some(Workplace::InCopy(copy)) = &mut self.workplace else { return None };
+        let has_servers =
+            self.plan.guards.as_ref().is_some_and(|guards| !guards.servers.is_empty());
+        copy.edited.take().filter(|_| !has_servers)
     }
 
     fn next_prompt(&mut self, ask: Ask) -> Prompt {

@@ -1,6 +1,9 @@
 //! Work in a copy of the project, which reaches the project only by landing.
 
-use std::path::Path;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use ocmcp_tree::{Change, Changes, Lease, Scope, Store as Trees, TreeLock};
 
@@ -35,6 +38,10 @@ pub struct InCopy {
     /// Whether the copy holds anything but that, such as what a check wrote.
     is_dirty: bool,
     has_caught_up: bool,
+    /// Every file that was written since the lease began, for as long as that is known.
+    pub edited: Option<BTreeSet<PathBuf>>,
+    /// Whether `work` was read from those files alone.
+    is_unwalked: bool,
     /// What the project's setup command made for the worker's turn, which is no part of the work.
     set_up: Option<Changes>,
     /// The ignored folders in which the worker's last changes were thrown away.
@@ -56,6 +63,8 @@ impl InCopy {
             work: None,
             is_dirty: false,
             has_caught_up: false,
+            edited: held.is_none().then(BTreeSet::new),
+            is_unwalked: false,
             set_up: None,
             dropped: Vec::new(),
             lock: None,
@@ -67,7 +76,7 @@ impl InCopy {
         if self.is_dirty {
             self.restore(&|_| false)?;
         }
-        self.work = None;
+        (self.work, self.is_unwalked) = (None, false);
         // From here on the copy is ahead of what was held, so it is where a crash leaves the work.
         Ok(self.trees.drop_held(&self.id)?)
     }
@@ -76,11 +85,17 @@ impl InCopy {
     pub fn note_setup(&mut self, earlier: &Changes) -> Result<()> {
         let mut made = self.lease.changes()?;
         made.subtract(earlier);
-        (self.set_up, self.work) = (Some(made), None);
+        (self.set_up, self.work, self.edited) = (Some(made), None, None);
         Ok(())
     }
 
     pub(super) fn inspect(&mut self) -> Result<Changes> {
+        if let Some(files) = self.edited.take()
+            && let Some(work) = self.lease.changes_in(&files)?
+        {
+            self.is_unwalked = true;
+            return Ok(self.work.insert(work).clone());
+        }
         self.dropped = self.lease.written_ignored()?;
         self.work()
     }
@@ -156,9 +171,18 @@ impl InCopy {
         let work = self.work()?;
         let mut wanted = work.clone();
         wanted.retain(|change| !sets_aside(change));
-        self.lease.take_back_withheld()?;
         // Once the copy is rewritten or a check writes in it, a crash would not leave just the work there.
         self.trees.hold_without_patch(&self.id, &work)?;
+        if std::mem::take(&mut self.is_unwalked) {
+            // A plugin of the user's may have written too, and the check must not see what will not land.
+            let found = self.lease.changes()?;
+            self.is_dirty |=
+                found.paths() != work.paths() || !found.ignored_folders_created.is_empty();
+            if !self.is_dirty && wanted.files().len() == work.files().len() {
+                return Ok(());
+            }
+        }
+        self.lease.take_back_withheld()?;
         let has_extras = std::mem::take(&mut self.is_dirty) | self.set_up.take().is_some();
         if has_extras || wanted.files().len() < work.files().len() {
             self.lease.set(&wanted)?;
