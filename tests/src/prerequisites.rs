@@ -88,7 +88,7 @@ pub fn conda_program(name: &str) -> PathBuf {
 
 /// Holds `wheels`, and pip with setuptools in `installer`.
 pub fn python_packages() -> PathBuf {
-    fetched(PYTHON_PACKAGES, "The folder of Python packages")
+    fetched(PYTHON_PACKAGES, "The folder of Python packages").canonicalize().expect("a folder")
 }
 
 /// A `registry` folder for a Cargo home, with the dependency of the tests' Rust project.

@@ -4,14 +4,17 @@ use super::scene::*;
 
 /// The worker's shell and the check both run the tests, in a copy and in place. Both print `passed`.
 fn tests_run(scene: &Scene, project: &Project, line: &str, passed: &str) {
-    for (file, place) in [("copy.txt", json!({})), ("place.txt", json!({ "isolation": "none" }))] {
+    project.write("notes/README.md", "Notes\n");
+    for (file, place) in
+        [("notes/copy.txt", json!({})), ("notes/place.txt", json!({ "isolation": "none" }))]
+    {
         scene.case(&format!("{line} with {place}"), || {
             let command = format!("{line} 2>&1 && git status --short --branch && echo hi > {file}");
             let (report, printed) = scene.shell(project, &command, with(check(line), place));
             assert_contains(&printed, passed);
             assert_contains(&printed, "## main");
             assert_outcome(&report, PASS, &[file]);
-            assert_eq!(report.get("applied").is_some(), file == "copy.txt", "{report:#}");
+            assert_eq!(report.get("applied").is_some(), file == "notes/copy.txt", "{report:#}");
             assert_eq!(project.read(file), "hi\n");
         });
     }
@@ -21,6 +24,8 @@ everywhere!(python);
 fn python(launch: Launch, _: Sandbox) {
     const CODE: &str = "src/calc/__init__.py";
     let project = &Project::new();
+    // The fetched wheels may lie under /tmp, of which a sandbox has its own.
+    let launch = launch.env("OCMCP_SANDBOX_READABLE", prerequisites::python_packages());
     let scene = Scene::new(launch.in_venv_of(project));
     project.set_up_python(&scene.user);
     tests_run(&scene, project, "pytest -q", "1 passed");

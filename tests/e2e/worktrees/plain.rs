@@ -12,10 +12,13 @@ everywhere!(only_what_will_land_counts);
 fn only_what_will_land_counts(launch: Launch, _: Sandbox) {
     let (scene, project) = (Scene::new(launch), &Project::new());
     project.write(".gitignore", "build/\n*.out\n*.bin\n.env\n");
+    project.write("notes/README.md", "Notes\n");
     project.commit("Ignore");
     project.write(".env", "TOKEN=a-long-private-value\n");
 
-    for (file, place) in [("copy.txt", json!({})), ("place.txt", json!({ "isolation": "none" }))] {
+    for (file, place) in
+        [("notes/copy.txt", json!({})), ("notes/place.txt", json!({ "isolation": "none" }))]
+    {
         scene.case(&format!("a test listens on a port, and reads .env, with {place}"), || {
             let line = format!("{LISTENS} && grep -q TOKEN .env");
             let (report, printed) = scene.shell(
@@ -61,7 +64,9 @@ fn only_what_will_land_counts(launch: Launch, _: Sandbox) {
         assert_status(&report, PASS);
         assert!(project.exists("uv.lock") && !project.exists("other.txt"));
     });
-    for (file, place) in [("copy.dat", json!({})), ("place.dat", json!({ "isolation": "none" }))] {
+    for (file, place) in
+        [("notes/copy.dat", json!({})), ("notes/place.dat", json!({ "isolation": "none" }))]
+    {
         scene.case(&format!("a file of 70 MB lands and is undone, with {place}"), || {
             let line = format!("head -c 70000000 /dev/zero > {file}; echo more >> README.md");
             let readme = project.read("README.md");

@@ -42,13 +42,14 @@ impl Driver {
     }
 
     fn findings(&mut self, own: &Changes) -> Findings {
-        let (_, writing) = self.plan.writing().expect("only a writing task has changes");
+        let (guards, writing) = self.plan.writing().expect("only a writing task has changes");
         let folder = self.workplace.as_ref().expect("and a workplace").folder();
         describe(&mut self.report, own, &writing.scope);
         if let Some(check) = &self.plan.contract.check {
             let line = check
                 .replace(&*writing.project.root().to_string_lossy(), &folder.to_string_lossy());
-            self.tampering = Tampering::find(&line, folder, own, &writing.scope);
+            self.tampering = Tampering::find(&line, folder, own, &writing.scope)
+                .excusing(&guards.terms.programs);
         }
         self.report.changed_check_files =
             [&self.tampering.unasked[..], &self.tampering.allowed].concat();
