@@ -1,6 +1,10 @@
 //! OpenCode's wildcard: `*` is any run of characters, `?` is one, and `\` is the same as `/`.
 
 pub fn matches(pattern: &str, text: &str) -> bool {
+    // Rules are tried on every file of a project, and most files lack a rule's plain text.
+    if pattern.split(['*', '?', '/', '\\', ' ']).any(|plain| !text.contains(plain)) {
+        return false;
+    }
     // `git *` also matches a bare `git`.
     fits(pattern, text, &[]) || pattern.strip_suffix(" *").is_some_and(|bare| fits(bare, text, &[]))
 }

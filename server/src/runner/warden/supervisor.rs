@@ -1,6 +1,9 @@
 //! What OpenCode asks of us during one turn of a worker.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use ocmcp_sandbox::{Policy, Refusal, Sandbox};
 use parking_lot::Mutex;
@@ -16,6 +19,8 @@ pub struct Warden {
     view: View,
     shell: Mutex<Shell>,
     refusal: Mutex<Option<Refusal>>,
+    /// The files that edit tools were given. `None` once there is a shell, which can write anywhere.
+    edited: Mutex<Option<BTreeSet<PathBuf>>>,
     /// A check has run, so files that it wrote may hold the values of protected ones.
     masks_results: bool,
 }
@@ -31,7 +36,8 @@ impl Warden {
     pub fn new(view: View, masks_results: bool) -> Self {
         // So may those that an earlier task's check left in the project itself.
         let masks_results = masks_results || (view.writable.is_some() && view.copy.is_none());
-        Self { view, shell: Shell::Unused.into(), refusal: None.into(), masks_results }
+        let edited = Some(BTreeSet::new()).into();
+        Self { view, shell: Shell::Unused.into(), refusal: None.into(), edited, masks_results }
     }
 
     /// Ends every process of the worker, and lets it start no more. It blocks until they have gone.
@@ -39,6 +45,17 @@ impl Warden {
     pub fn close(&self) -> Option<Refusal> {
         *self.shell.lock() = Shell::Closed;
         self.refusal.lock().take()
+    }
+
+    /// On a supervised host, all that the worker and its subagents can have written, if that is known.
+    pub fn edited(&self) -> Option<BTreeSet<PathBuf>> {
+        self.edited.lock().clone()
+    }
+
+    fn note(&self, located: &Path, access: Access) {
+        if let (Access::Edit, Some(files)) = (access, &mut *self.edited.lock()) {
+            files.insert(located.into());
+        }
     }
 
     fn temporary(&self) -> Option<Temporary> {
@@ -51,6 +68,7 @@ impl Warden {
 
 impl Supervisor for Warden {
     fn ticket(&self) -> Result<String, String> {
+        *self.edited.lock() = None;
         let mut shell = self.shell.lock();
         if let (Shell::Unused, Some(mechanism)) = (&*shell, self.view.confinement.mechanism()) {
             let policy = self.view.policy(Reader::Worker);
@@ -64,7 +82,7 @@ impl Supervisor for Warden {
     }
 
     fn locate(&self, path: &Path, access: Access) -> Result<PathBuf, String> {
-        locate(&self.view, None, path, access)
+        locate(&self.view, None, path, access).inspect(|located| self.note(located, access))
     }
 
     fn locate_beside_shell(&self, path: &Path, access: Access) -> Result<PathBuf, String> {
@@ -73,6 +91,7 @@ impl Supervisor for Warden {
             self.ticket()?;
         }
         locate(&self.view, self.temporary().as_ref(), path, access)
+            .inspect(|located| self.note(located, access))
     }
 
     fn command(&self, line: &str) -> String {
