@@ -29,6 +29,9 @@ on_both_dialects! {
                 assert_contains(&report["verifyResult"], &failure);
                 assert_no_secret(received(&script));
                 assert_no_secret(&report["verifyResult"]);
+                if (dialect, isolation) == (Dialect::V1, "none") {
+                    assert_contains(&script.tool_results()[3], "logs/[masked]");
+                }
             }
         }
     }

@@ -12,6 +12,7 @@ use crate::linux;
 #[cfg(target_os = "linux")]
 use crate::mechanism::Mechanism;
 use crate::plan::{Plan, real};
+use crate::policy::Tree;
 use crate::rules::Access;
 use crate::{python, seatbelt};
 
@@ -37,6 +38,14 @@ pub fn before_fork(plan: &Plan) -> Result<()> {
         Mechanism::Namespaces => linux::enter_namespaces(plan.policy.network),
         _ => Ok(()),
     }
+}
+
+/// Cargo cannot build without writing its target folder. Without mounts, only a copy has one that can be written.
+fn has_closed_cargo_target(tree: &Tree) -> bool {
+    let targets = tree.layered_in_place().iter().filter(|folder| folder.ends_with("target"));
+    let mut targets = targets.map(PathBuf::as_path).chain([Path::new("target")]);
+    !matches!(tree, Tree::Copy { .. })
+        && targets.any(|target| tree.root().join(target).with_file_name("Cargo.toml").is_file())
 }
 
 impl Confinement {
@@ -77,6 +86,11 @@ impl Confinement {
         if !plan.mechanism.puts_copy_at_project_path() {
             python::import_from_copy(&mut plan);
             plan.turn_variables_to_copy();
+            if has_closed_cargo_target(&plan.policy.tree)
+                && environment.iter().all(|(name, _)| name != "CARGO_TARGET_DIR")
+            {
+                plan.set_variable("CARGO_TARGET_DIR", temporary.join(".caches/cargo_target_dir"));
+            }
         }
         for variable in unwritable.iter().filter_map(|(cache, _)| cache.variable) {
             plan.set_variable(variable, temporary.join(".caches").join(variable.to_lowercase()));
