@@ -118,8 +118,11 @@ impl InPlace {
         }
         let is_checks_damage =
             |change: &Change| !authors.is_someone_elses(change) && change.kind != ChangeKind::Added;
+        // An ignored file that was only changed may be a running application's, and would block the undo.
+        let is_worth_undoing =
+            |change: &Change| !change.ignored || change.kind == ChangeKind::Deleted;
         to_undo.retain(|change| {
-            authors.is_workers(change) || (is_checks_damage(change) && !change.ignored)
+            authors.is_workers(change) || (is_checks_damage(change) && is_worth_undoing(change))
         });
         if !view.confinement.is_off() {
             self.take_out_later_files(report, scope)?;
@@ -131,6 +134,19 @@ impl InPlace {
     /// The kernel cannot protect a file that does not exist yet, so one that would run later is removed now.
     fn take_out_later_files(&mut self, report: &mut Report, scope: &Scope) -> Result<()> {
         let (mut planted, id) = (self.all()?, format!("{}-planted", self.id));
+        // No snapshot holds what is in an ignored folder, so it gets a name that no tool reads.
+        let folders = planted.ignored_folders_created.iter().map(|name| name.trim_end_matches('/'));
+        for name in folders.filter(|name| runs_later(name).is_some() && !scope.contains(name)) {
+            let (root, harmless) = (self.before.root(), format!("{name}.{id}"));
+            report.warn(match std::fs::rename(root.join(name), root.join(&harmless)) {
+                Ok(()) => {
+                    format!("{name} would run outside the sandbox later, and is now {harmless}.")
+                }
+                Err(error) => {
+                    format!("{name} may run outside the sandbox later, and stays: {error}.")
+                }
+            });
+        }
         planted.retain(|change| {
             runs_later(&change.path).is_some()
                 && !scope.contains(&change.path)
