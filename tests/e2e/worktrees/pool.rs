@@ -17,6 +17,26 @@ fn copies(home: &Home) -> Vec<PathBuf> {
     listing.stdout.lines().map(|line| home.path().join(line)).collect()
 }
 
+/// The tables of OpenCode's database in which a path occurs.
+fn tables_that_name(home: &Home, path: &std::path::Path) -> Vec<String> {
+    let database =
+        rusqlite::Connection::open(home.path().join(".local/share/opencode/opencode.db")).unwrap();
+    let columns = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'";
+    let mut columns = database.prepare(columns).unwrap();
+    let columns = columns
+        .query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))
+        .unwrap();
+    let names_it = |(table, column): &(String, String)| {
+        let query = format!("SELECT count(*) > 0 FROM \"{table}\" WHERE instr(\"{column}\", ?)");
+        database.query_row(&query, [path.to_str()], |row| row.get(0)).unwrap()
+    };
+    columns
+        .map(Result::unwrap)
+        .filter(names_it)
+        .map(|(table, column)| format!("{table}.{column}"))
+        .collect()
+}
+
 everywhere!(copies_are_reused_and_bounded);
 fn copies_are_reused_and_bounded(launch: Launch, _: Sandbox) {
     let (scene, project) = (Scene::new(launch), &Project::new());
@@ -51,6 +71,9 @@ fn copies_are_reused_and_bounded(launch: Launch, _: Sandbox) {
         "the copy that was used longest ago goes, and OpenCode's folders have nothing of it",
         || {
             let oldest = copies(home).remove(0);
+            // 2.x keeps the output of commands for a week, by the user's project.
+            let is_output =
+                |path: &PathBuf| path.iter().any(|name| name == "log" || name == "shell");
             let files_of_host = || {
                 let files = [".local/share/opencode", ".cache/opencode"]
                     .map(|folder| home.path().join(folder));
@@ -58,10 +81,7 @@ fn copies_are_reused_and_bounded(launch: Launch, _: Sandbox) {
                     .iter()
                     .filter(|folder| folder.exists())
                     .flat_map(|folder| contents(folder));
-                files
-                    .map(|(path, _)| path)
-                    .filter(|path| !path.to_string_lossy().contains("/log/"))
-                    .collect::<Vec<_>>()
+                files.map(|(path, _)| path).filter(|path| !is_output(path)).collect::<Vec<_>>()
             };
             let before = files_of_host();
             for other in [(); MOST_COPIES].map(|()| Project::new()) {
@@ -74,6 +94,7 @@ fn copies_are_reused_and_bounded(launch: Launch, _: Sandbox) {
             eventually("the pool is within its bound", || {
                 !oldest.exists() && copies(home).len() == MOST_COPIES
             });
+            eprintln!("TABLES {:?}", tables_that_name(home, &oldest));
             assert_eq!(files_of_host(), before);
             assert!(
                 before.iter().all(|path| !path.to_string_lossy().contains("/snapshot/")),

@@ -12,7 +12,7 @@ use crate::{
     runner::{
         changes::{describe, discarded_work},
         check::{self, Ran, Tampering, diagnose, digest},
-        workplace::{InCopy, Workplace},
+        workplace::{InCopy, Workplace, refresh_host_config},
     },
     task::{
         CheckResult, TimeoutReason,
@@ -123,7 +123,14 @@ impl Driver {
 
     /// Readies the copy for a turn of the worker.
     pub(super) async fn set_up_copy(&mut self) -> Result<()> {
-        if self.setup_command().is_none() || self.plan.origin == Origin::HeldWork {
+        if !self.plan.contract.in_copy || self.plan.origin == Origin::HeldWork {
+            return Ok(());
+        }
+        if self.worker.is_none() {
+            let lease = &copy_of(&mut self.workplace).lease;
+            refresh_host_config(&self.plan.site.host, lease.path(), lease.top()).await?;
+        }
+        if self.setup_command().is_none() {
             return Ok(());
         }
         let earlier = block_in_place(|| copy_of(&mut self.workplace).work())?;
