@@ -8,3 +8,4 @@ mod languages;
 mod meanwhile;
 mod plain;
 mod pool;
+mod unwalked;
