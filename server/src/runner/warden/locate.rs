@@ -30,16 +30,11 @@ pub(super) fn locate(
         (Err(_), _) if is_hidden(view, &real) || view.protected_files.contains(&real) => {
             Err(format!("{} may hold keys, and is hidden from you.", path.display()))
         }
-        (Err(_), Access::Edit) if view.writable.is_none() || is_in_project(view, path) => {
-            Err(format!("{} leads outside the project.", path.display()))
-        }
+        // 1.x would first ask the caller, and then deny the edit whatever the answer.
+        (Err(_), Access::Edit) => Err(format!("{} leads outside the project.", path.display())),
         // The session's rules have OpenCode ask the caller.
-        (Err(_), _) => Ok(real),
+        (Err(_), Access::Read) => Ok(real),
     }
-}
-
-fn is_in_project(view: &View, path: &Path) -> bool {
-    path.starts_with(view.tree()) || path.starts_with(&view.top)
 }
 
 fn is_protected(view: &View, in_project: &Path) -> bool {
