@@ -8,7 +8,7 @@ use crate::{
 
 /// A contract from words such as `write check copy`.
 fn contract(words: &str) -> Contract {
-    let has = |word| words.split(' ').any(|given| given == word);
+    let has = |word: &str| words.split(' ').any(|given| given == word);
     let access = [("write", Access::Write), ("read", Access::Read)];
     let access = access.into_iter().find(|(word, _)| has(word)).map(|(_, access)| access);
     let model = ModelChoice { provider: "p".into(), id: "m".into(), variant: None };
@@ -92,6 +92,8 @@ const COURSES: &[(&str, &str)] = &[
     ("write check", "Prepare done Task answer Inspect stray Check pass ScopeBreached"),
     ("write check", "Prepare done Task answer Inspect cheat Check pass OldCheck fail CheckChanged"),
     ("write check", "Prepare done Task answer Inspect cheat Check pass OldCheck pass Completed"),
+    ("write check", "Prepare done Task answer Inspect stray Check fail Heal answer Inspect stray Check fail ScopeBreached"),
+    ("write check", "Prepare done Task answer Inspect revert Check fail Heal answer Inspect revert Check fail WorkDiscarded"),
     ("write copy", "Prepare large Task answer Inspect edits Completed"),
     ("write copy", "Prepare done Task answer Inspect edits CatchUp moved Land done Completed"),
     ("write copy check", "Prepare done Task answer Inspect nothing Check pass Completed"),
@@ -142,7 +144,7 @@ proptest! {
     #[test]
     fn a_task_ends_and_lands_only_what_has_just_passed_in_scope(choices in prop::collection::vec(0..210_usize, 60)) {
         let contract = contract("write copy check fallback");
-        let (mut course, mut history) = (Course::new(&contract, Origin::NewSession), Vec::new());
+        let (mut course, mut history) = (Course::new(&contract, Origin::NewSession), Vec::<&str>::new());
         for choice in choices {
             if *course.step() == Step::Land {
                 let found = history.iter().rfind(|word| possible_after(&Step::Inspect).contains(word));

@@ -12,7 +12,7 @@ use crate::{
     runner::{
         changes::{describe, discarded_work},
         check::{self, Ran, Tampering, diagnose, digest},
-        workplace::{InCopy, Workplace},
+        workplace::{InCopy, Workplace, refresh_host_config},
     },
     task::{
         CheckResult, TimeoutReason,
@@ -42,13 +42,14 @@ impl Driver {
     }
 
     fn findings(&mut self, own: &Changes) -> Findings {
-        let (_, writing) = self.plan.writing().expect("only a writing task has changes");
+        let (guards, writing) = self.plan.writing().expect("only a writing task has changes");
         let folder = self.workplace.as_ref().expect("and a workplace").folder();
         describe(&mut self.report, own, &writing.scope);
         if let Some(check) = &self.plan.contract.check {
             let line = check
                 .replace(&*writing.project.root().to_string_lossy(), &folder.to_string_lossy());
-            self.tampering = Tampering::find(&line, folder, own, &writing.scope);
+            self.tampering = Tampering::find(&line, folder, own, &writing.scope)
+                .excusing(&guards.terms.programs);
         }
         self.report.changed_check_files =
             [&self.tampering.unasked[..], &self.tampering.allowed].concat();
@@ -83,7 +84,7 @@ impl Driver {
                 .begin_check(|change| tests == Tests::AsTheyWere && tampering.sets_aside(change))
         })?;
         let ran = async {
-            self.set_up_copy().await?;
+            self.run_setup().await?;
             self.run_command(&line).await
         }
         .await;
@@ -120,11 +121,33 @@ impl Driver {
         }
     }
 
-    /// Runs the project's command for a copy that cannot have the project's ignored folders as layers.
-    pub(super) async fn set_up_copy(&self) -> Result<()> {
-        let Some((guards, writing)) = self.plan.writing() else { return Ok(()) };
+    /// Readies the copy for a turn of the worker.
+    pub(super) async fn set_up_copy(&mut self) -> Result<()> {
+        if !self.plan.contract.in_copy || self.plan.origin == Origin::HeldWork {
+            return Ok(());
+        }
+        if self.worker.is_none() {
+            let lease = &copy_of(&mut self.workplace).lease;
+            refresh_host_config(&self.plan.site.host, lease.path(), lease.top()).await?;
+        }
+        if self.setup_command().is_none() {
+            return Ok(());
+        }
+        let earlier = block_in_place(|| copy_of(&mut self.workplace).work())?;
+        let ran = self.run_setup().await;
+        block_in_place(|| copy_of(&mut self.workplace).note_setup(&earlier))?;
+        ran
+    }
+
+    /// The project's command for a copy that cannot have the project's ignored folders as layers.
+    fn setup_command(&self) -> Option<&str> {
+        let (guards, writing) = self.plan.writing()?;
         let is_needed = self.plan.contract.in_copy && !guards.confinement.layers_copies();
-        let Some(line) = writing.setup.as_ref().filter(|_| is_needed) else { return Ok(()) };
+        writing.setup.as_deref().filter(|_| is_needed)
+    }
+
+    async fn run_setup(&self) -> Result<()> {
+        let Some(line) = self.setup_command() else { return Ok(()) };
         let ran = self.run_command(line).await?;
         if ran.exit_code == Some(0) || self.run.cancelled.is_cancelled() {
             return Ok(());

@@ -99,7 +99,6 @@ impl Driver {
         let mut lease = None;
         if self.plan.contract.in_copy {
             self.run.doing("copying the project");
-            self.services.wait_for_cleaning().await;
             let (protected, top) =
                 (guards.protected_files.clone(), writing.project.top().to_owned());
             let is_confined = !guards.confinement.is_off();
@@ -112,7 +111,7 @@ impl Driver {
                 withhold: Arc::new(move |file| is_confined && protected.contains(&top.join(file))),
             };
             match block_in_place(|| trees.lease(root, options)) {
-                Err(error @ ocmcp_tree::Error::TooLargeToCopy { .. }) if writing.may_fall_back => {
+                Err(error) if error.rules_out_copy() && writing.may_fall_back => {
                     self.report.warn(format!("The work was done in place. {error}"));
                 }
                 leased => lease = Some(leased?),
