@@ -20,7 +20,6 @@ pub fn run(hosts: &[Host]) {
         let small = with_file_to_edit(Project::new());
         bench.compare("2 files", &small, json!({}), 9);
         bench.size_of_report(&small);
-        bench.first_edit(&large);
         let name = |kind: &str| format!("{FILES} files{kind}");
         bench.compare(&name(" (target 0.5)"), &large, json!({}), 11);
         let checked = json!({ "verifyCmd": format!("grep -q return {FILE}") });
@@ -29,6 +28,7 @@ pub fn run(hosts: &[Host]) {
         bench.compare(&name(", in place"), &large, in_place, 5);
         bench.without_pauses(&large);
         bench.command_line(&large);
+        bench.first_edit(&large);
     }
 }
 

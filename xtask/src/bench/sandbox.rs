@@ -77,7 +77,7 @@ fn workers_command(host: &Host, mechanism: Mechanism) {
         assert!(report.ok()["sandbox"].to_string().contains(mechanism.name()), "{}", report.text);
     };
     let [free, confined] =
-        medians(3, [&|| time(&|prompt| drop(api.run(&prompt))), &|| time(&guarded)]);
+        medians(5, [&|| time(&|prompt| drop(api.run(&prompt))), &|| time(&guarded)]);
     row(
         &format!("A worker's step with a command, {}, {}", mechanism.name(), host.dialect()),
         free,
