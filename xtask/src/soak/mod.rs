@@ -52,7 +52,9 @@ pub fn run(&Options { operations, seed }: &Options) -> Result<()> {
     clients.iter().for_each(|client| assert!(client.mcp.close_stdin().success()));
     ensure!(!processes.into_iter().any(is_running), "a server is left");
     rigs[1].sweep();
-    eventually("the pool is within its bound", || home.worktrees() <= Limits::default().copies);
+    let pool = home.path().join(".local/state/ocmcp/trees/copies-v1");
+    let copies = || pool.read_dir().expect("the pool of copies").count();
+    eventually("the pool is within its bound", || copies() <= Limits::default().copies);
     println!(
         "{operations} operations, {faults} faults and {} jobs: nothing lost or left.",
         jobs["jobs"].as_array().map_or(0, Vec::len)
