@@ -67,39 +67,35 @@ fn copies_are_reused_and_bounded(launch: Launch, _: Sandbox) {
         assert!(printed.contains("* main") && !printed.contains("left"), "{printed}");
         assert!(sent.contains("SECOND rules") && sent.contains("SECOND agent") && !sent.contains("FIRST"), "{sent}");
     });
-    scene.case(
-        "the copy that was used longest ago goes, and OpenCode's folders have nothing of it",
-        || {
-            let oldest = copies(home).remove(0);
-            // 2.x keeps the output of commands for a week, by the user's project.
-            let is_output =
-                |path: &PathBuf| path.iter().any(|name| name == "log" || name == "shell");
-            let files_of_host = || {
-                let files = [".local/share/opencode", ".cache/opencode"]
-                    .map(|folder| home.path().join(folder));
-                let files = files
-                    .iter()
-                    .filter(|folder| folder.exists())
-                    .flat_map(|folder| contents(folder));
-                files.map(|(path, _)| path).filter(|path| !is_output(path)).collect::<Vec<_>>()
-            };
-            let before = files_of_host();
-            for other in [(); MOST_COPIES].map(|()| Project::new()) {
-                assert_outcome(
-                    &scene.work(&other, [Step::write("a", "a")], json!({})),
-                    "COMPLETED_UNVERIFIED",
-                    &["a"],
-                );
-            }
-            eventually("the pool is within its bound", || {
-                !oldest.exists() && copies(home).len() == MOST_COPIES
-            });
-            eprintln!("TABLES {:?}", tables_that_name(home, &oldest));
-            assert_eq!(files_of_host(), before);
-            assert!(
-                before.iter().all(|path| !path.to_string_lossy().contains("/snapshot/")),
-                "{before:?}"
+    scene.case("the copy that was used longest ago goes, and OpenCode has no files for it", || {
+        let oldest = copies(home).remove(0);
+        // 2.x keeps the output of commands for a week, by the user's project.
+        let is_output = |path: &PathBuf| path.iter().any(|name| name == "log" || name == "shell");
+        let files_of_host = || {
+            let files =
+                [".local/share/opencode", ".cache/opencode"].map(|folder| home.path().join(folder));
+            let files =
+                files.iter().filter(|folder| folder.exists()).flat_map(|folder| contents(folder));
+            files.map(|(path, _)| path).filter(|path| !is_output(path)).collect::<Vec<_>>()
+        };
+        let before = files_of_host();
+        for other in [(); MOST_COPIES].map(|()| Project::new()) {
+            assert_outcome(
+                &scene.work(&other, [Step::write("a", "a")], json!({})),
+                "COMPLETED_UNVERIFIED",
+                &["a"],
             );
-        },
-    );
+        }
+        eventually("the pool is within its bound", || {
+            !oldest.exists() && copies(home).len() == MOST_COPIES
+        });
+        // Sessions and the list of a project's directories still name it, but no project may.
+        let tables = tables_that_name(home, &oldest);
+        assert!(!tables.is_empty() && !tables.contains(&"project.worktree".into()), "{tables:?}");
+        assert_eq!(files_of_host(), before);
+        assert!(
+            before.iter().all(|path| !path.to_string_lossy().contains("/snapshot/")),
+            "{before:?}"
+        );
+    });
 }
