@@ -179,6 +179,7 @@ impl InCopy {
             self.is_dirty |=
                 found.paths() != work.paths() || !found.ignored_folders_created.is_empty();
             if !self.is_dirty && wanted.files().len() == work.files().len() {
+                self.lease.mark_as_new(&work);
                 return Ok(());
             }
         }

@@ -50,14 +50,19 @@ impl Lease {
 
     /// Makes the ignored folders and git's as they were at the start, except that they hold the packages of `keep`.
     pub fn reset_layers(&mut self, keep: Option<&Changes>) -> Result<()> {
-        // The user may have built since the worker wrote, and that build would pass for one of the work.
-        keep.into_iter().for_each(|work| work.mark_as_new(&self.top));
+        keep.into_iter().for_each(|work| self.mark_as_new(work));
         self.git.forget_changed(&self.top);
         self.look()?;
         self.scrub()?;
         let watched = self.contents.part_of(&self.table, true);
         self.bring_to(watched, platform::now())?;
         self.restore_extras(keep)
+    }
+
+    /// Dates the work's files to now. The user may have built since the worker wrote them, and that build would
+    /// otherwise pass for one of the work.
+    pub fn mark_as_new(&self, work: &Changes) {
+        work.mark_as_new(&self.top);
     }
 
     /// Writes what no table lists, and a scrub has therefore removed.
