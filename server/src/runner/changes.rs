@@ -2,7 +2,10 @@
 
 use ocmcp_tree::{ChangeKind, Changes, FileDiff, GitChange, Scope};
 
-use super::{check::tests_switched_off, warden::Masks};
+use super::{
+    check::{commands, tests_switched_off},
+    warden::Masks,
+};
 use crate::{error::Result, task::Report};
 
 /// A longer diff is given as a count for each file.
@@ -56,9 +59,24 @@ pub(super) fn discarded_work(report: &mut Report, changes: &Changes) -> Vec<Stri
                 .iter()
                 .any(|call| call.target.as_ref().is_some_and(|target| target.contains(name)))
     };
-    let (meant, discarded): (Vec<_>, _) = changes.discarded_work().into_iter().partition(is_meant);
+    let (meant, mut discarded): (Vec<_>, Vec<_>) =
+        changes.discarded_work().into_iter().partition(is_meant);
     report.warn_of("The worker deleted files that held uncommitted work", &meant);
+    let mut overwritten = changes.overwritten_work();
+    overwritten.retain(|path| !discarded.contains(path));
+    // To rewrite the user's new lines may be the task too, but hardly by way of git.
+    if report.work.tools.iter().filter_map(|call| call.target.as_deref()).any(reverts_with_git) {
+        discarded.append(&mut overwritten);
+    }
+    report.warn_of("The worker replaced most of your uncommitted lines in", &overwritten);
     discarded
+}
+
+fn reverts_with_git(line: &str) -> bool {
+    let is_revert = |word: &String| ["checkout", "reset", "restore", "stash"].contains(&&**word);
+    let is_put_back = line.contains("stash pop") || line.contains("stash apply");
+    !is_put_back
+        && commands(line).iter().any(|words| words[0] == "git" && words.iter().any(is_revert))
 }
 
 /// The whole diff, for the store. The report gets it too if it is short.

@@ -128,9 +128,14 @@ impl Engine {
         let plan = admission.held_work(held).await?;
         let mut task = plan.new_task();
         // So that the id which the caller already has undoes it too.
-        task.report.recorded_as = Some(work_id);
+        task.report.recorded_as = Some(work_id.clone());
         let (jobs, services) = (self.jobs.clone(), self.services.clone());
-        let work = |run: Arc<Run>| drive(jobs, services, run, plan);
+        let work = async move |run: Arc<Run>| {
+            let mut outcome = drive(jobs, services, run, plan).await?;
+            // A try that failed must not count as more work to land.
+            outcome.report.recorded_as = Some(work_id);
+            Ok(outcome)
+        };
         Ok(self.jobs.start(task, work).await?.id.clone())
     }
 

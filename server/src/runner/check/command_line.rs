@@ -17,7 +17,7 @@ const WRAPPERS_WITH_VERB: [&str; 8] = [
 ];
 
 /// The words of each simple command, from its program on. Quotes are taken off, and nothing is expanded.
-pub(super) fn commands(line: &str) -> Vec<Vec<String>> {
+pub fn commands(line: &str) -> Vec<Vec<String>> {
     let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), None::<String>);
     let (mut quote, mut letters) = (None, line.chars().chain(['\n']));
     while let Some(letter) = letters.next() {

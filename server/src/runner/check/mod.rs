@@ -12,6 +12,7 @@ mod scripts;
 mod tampering;
 mod test_markers;
 
+pub use command_line::commands;
 pub use diagnosis::{diagnose, preflight, setting_for};
 pub use digest::digest;
 pub use process::{Ran, run};

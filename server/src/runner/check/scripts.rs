@@ -29,7 +29,7 @@ pub(super) struct Scripts {
     /// Those of `files` that are no shell scripts.
     pub programs: BTreeSet<String>,
     pub makefiles: BTreeSet<String>,
-    /// Files that make would read in place of the makefile that is there.
+    /// Files that make would read in place of the makefile that is there, or take for a finished target.
     pub shadows: BTreeSet<String>,
     /// Names in the `scripts` of a `package.json`.
     pub package_scripts: BTreeSet<String>,
@@ -144,7 +144,9 @@ impl Walk<'_> {
     fn makefile(&mut self, folder: &Path, names: &[&str], targets: &[&str]) {
         let paths: Vec<_> = names.iter().map(|name| without_dots(&folder.join(name))).collect();
         let Some(first) = paths.iter().position(|path| (self.read)(path).is_some()) else { return };
-        let shadows: Vec<_> = paths[..first].iter().filter_map(|path| self.name_of(path)).collect();
+        let namesakes: Vec<_> = targets.iter().map(|target| folder.join(target)).collect();
+        let shadows: Vec<_> =
+            paths[..first].iter().chain(&namesakes).filter_map(|path| self.name_of(path)).collect();
         self.found.shadows.extend(shadows);
         let (mut unread, mut seen, mut whole) =
             (vec![paths[first].clone()], BTreeSet::new(), String::new());
