@@ -12,7 +12,7 @@ use crate::{
     runner::{
         changes::{describe, discarded_work},
         check::{self, Ran, Tampering, diagnose, digest},
-        workplace::{InCopy, Workplace},
+        workplace::{InCopy, Workplace, refresh_host_config},
     },
     task::{
         CheckResult, TimeoutReason,
@@ -42,13 +42,14 @@ impl Driver {
     }
 
     fn findings(&mut self, own: &Changes) -> Findings {
-        let (_, writing) = self.plan.writing().expect("only a writing task has changes");
+        let (guards, writing) = self.plan.writing().expect("only a writing task has changes");
         let folder = self.workplace.as_ref().expect("and a workplace").folder();
         describe(&mut self.report, own, &writing.scope);
         if let Some(check) = &self.plan.contract.check {
             let line = check
                 .replace(&*writing.project.root().to_string_lossy(), &folder.to_string_lossy());
-            self.tampering = Tampering::find(&line, folder, own, &writing.scope);
+            self.tampering = Tampering::find(&line, folder, own, &writing.scope)
+                .excusing(&guards.terms.programs);
         }
         self.report.changed_check_files =
             [&self.tampering.unasked[..], &self.tampering.allowed].concat();
@@ -122,7 +123,14 @@ impl Driver {
 
     /// Readies the copy for a turn of the worker.
     pub(super) async fn set_up_copy(&mut self) -> Result<()> {
-        if self.setup_command().is_none() || self.plan.origin == Origin::HeldWork {
+        if !self.plan.contract.in_copy || self.plan.origin == Origin::HeldWork {
+            return Ok(());
+        }
+        if self.worker.is_none() {
+            let lease = &copy_of(&mut self.workplace).lease;
+            refresh_host_config(&self.plan.site.host, lease.path(), lease.top()).await?;
+        }
+        if self.setup_command().is_none() {
             return Ok(());
         }
         let earlier = block_in_place(|| copy_of(&mut self.workplace).work())?;
