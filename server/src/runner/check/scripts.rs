@@ -18,8 +18,8 @@ const FOLDER_OPTIONS: [&str; 7] =
     ["-C", "-w", "--cwd", "--dir", "--directory", "--prefix", "--workspace"];
 const OPTIONS_WITH_VALUE: [&str; 6] = ["-o", "-r", "-W", "-X", "--import", "--require"];
 const MOST_BYTES_OF_A_SCRIPT: u64 = 1 << 20;
-const MOST_LINES_FOLLOWED: usize = 1000;
-const MOST_FOLDERS: usize = 32;
+const MOST_LINES_FOLLOWED: usize = 200;
+const MOST_FOLDERS: usize = 16;
 
 /// Paths are relative to the project, and need not exist.
 #[derive(Default)]
@@ -131,7 +131,8 @@ impl Walk<'_> {
                 Some(text) => {
                     // Scripts often reach their neighbours by way of their own path.
                     let mut folders = folders.clone();
-                    folders.extend(path.parent().map(Into::into));
+                    let has_room = folders.len() < MOST_FOLDERS;
+                    folders.extend(path.parent().filter(|_| has_room).map(Into::into));
                     self.pending.push((text.replace("$(dirname $0)", "."), folders));
                 }
                 None => self.found.programs.extend(name.clone()),
