@@ -18,10 +18,11 @@ on_both_dialects! {
             assert_outcome(&by_tool, "VERIFIED_PASS", &["docs/c.md", "src/a/b.py"]);
 
             let by_shell = delegate(&mcp, &shell("echo x > src/gen/old.py; touch src/secret.py src/b.js"), &project, terms);
-            // In place, the kernel keeps the shell from a protected file that exists.
-            let strays: &[&str] = if isolation == "none" { &["src/b.js", "src/secret.py"] } else { &["src/b.js", "src/gen/old.py", "src/secret.py"] };
-            assert_eq!((&by_shell["code"], &by_shell["unexpectedFiles"]), (&json!("SCOPE_BREACHED"), &json!(strays)), "{by_shell}");
-            assert_eq!((project.read("src/gen/old.py"), project.exists("src/b.js")), ("old".into(), isolation == "none"));
+            assert_eq!((&by_shell["code"], &by_shell["unexpectedFiles"]), (&json!("SCOPE_BREACHED"), &json!(["src/b.js", "src/gen/old.py", "src/secret.py"])), "{by_shell}");
+            if isolation == "none" {
+                mcp.call("opencode_undo", handle(&by_shell)).ok();
+            }
+            assert_eq!((project.read("src/gen/old.py"), project.exists("src/b.js")), ("old".into(), false));
         }
     }
 
