@@ -18,8 +18,8 @@ const FOLDER_OPTIONS: [&str; 7] =
     ["-C", "-w", "--cwd", "--dir", "--directory", "--prefix", "--workspace"];
 const OPTIONS_WITH_VALUE: [&str; 6] = ["-o", "-r", "-W", "-X", "--import", "--require"];
 const MOST_BYTES_OF_A_SCRIPT: u64 = 1 << 20;
-const MOST_LINES_FOLLOWED: usize = 1000;
-const MOST_FOLDERS: usize = 32;
+const MOST_LINES_FOLLOWED: usize = 200;
+const MOST_FOLDERS: usize = 16;
 
 /// Paths are relative to the project, and need not exist.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(super) struct Scripts {
     /// Those of `files` that are no shell scripts.
     pub programs: BTreeSet<String>,
     pub makefiles: BTreeSet<String>,
-    /// Files that make would read in place of the makefile that is there.
+    /// Files that make would read in place of the makefile that is there, or take for a finished target.
     pub shadows: BTreeSet<String>,
     /// Names in the `scripts` of a `package.json`.
     pub package_scripts: BTreeSet<String>,
@@ -131,7 +131,8 @@ impl Walk<'_> {
                 Some(text) => {
                     // Scripts often reach their neighbours by way of their own path.
                     let mut folders = folders.clone();
-                    folders.extend(path.parent().map(Into::into));
+                    let has_room = folders.len() < MOST_FOLDERS;
+                    folders.extend(path.parent().filter(|_| has_room).map(Into::into));
                     self.pending.push((text.replace("$(dirname $0)", "."), folders));
                 }
                 None => self.found.programs.extend(name.clone()),
@@ -144,7 +145,9 @@ impl Walk<'_> {
     fn makefile(&mut self, folder: &Path, names: &[&str], targets: &[&str]) {
         let paths: Vec<_> = names.iter().map(|name| without_dots(&folder.join(name))).collect();
         let Some(first) = paths.iter().position(|path| (self.read)(path).is_some()) else { return };
-        let shadows: Vec<_> = paths[..first].iter().filter_map(|path| self.name_of(path)).collect();
+        let namesakes: Vec<_> = targets.iter().map(|target| folder.join(target)).collect();
+        let shadows: Vec<_> =
+            paths[..first].iter().chain(&namesakes).filter_map(|path| self.name_of(path)).collect();
         self.found.shadows.extend(shadows);
         let (mut unread, mut seen, mut whole) =
             (vec![paths[first].clone()], BTreeSet::new(), String::new());
