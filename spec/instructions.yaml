@@ -5,7 +5,7 @@ delegation:
 
 tasks:
   needs: [opencode_run]
-  text: opencode_run has no sandbox. OpenCode sees nothing of your conversation, so it needs the whole task, and the project's absolute path as `directory`.
+  text: opencode_run runs OpenCode as the user set it up, with no sandbox. It sees nothing of your conversation, so it needs the whole task, and the project's absolute path as `directory`.
 
 waiting:
   needs: [opencode_wait]

@@ -231,6 +231,9 @@ pub struct Prompt {
     pub arguments: Map<PromptArgument>,
     /// Paragraphs with `{argument}` holes. One whose argument was not given is left out.
     pub text: Vec<String>,
+    /// Given in place of `text` when that names a tool which the server's settings turn off.
+    #[serde(default)]
+    pub otherwise: Vec<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

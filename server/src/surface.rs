@@ -50,6 +50,10 @@ impl Surface {
         Ok(Self { listed, callable, allowed, is_read_only: settings.read_only, profile })
     }
 
+    pub fn lists(&self, name: &str) -> bool {
+        self.listed.iter().any(|tool| tool.name == name)
+    }
+
     pub fn callable(&self, name: &str) -> Result<&'static Tool> {
         self.among(&self.callable, name)
     }
@@ -94,10 +98,9 @@ impl Surface {
     }
 
     pub fn instructions(&self) -> String {
-        let is_listed = |name: &&str| self.listed.iter().any(|tool| tool.name == *name);
         INSTRUCTIONS
             .iter()
-            .filter(|line| line.needs.iter().all(is_listed))
+            .filter(|line| line.needs.iter().all(|name| self.lists(name)))
             .map(|line| line.text)
             .collect::<Vec<_>>()
             .join("\n")

@@ -17,7 +17,7 @@ opencode_job_get:
   handler: true
 
 opencode_job_cancel:
-  description: Stop a job and its subagents. Files already changed stay changed.
+  description: Stop a job and its subagents. What it changed in the project stays; work in a copy is held.
   effect: destructive
   idempotent: true
   with: [jobId]

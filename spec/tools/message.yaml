@@ -39,7 +39,7 @@ opencode_message_get:
   route: message.get
 
 opencode_message_send:
-  description: Send a prompt to a session and wait for the answer.
+  description: Send a prompt to a session and wait for the answer. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [sessionId, directory, model, system, format, wait]
@@ -55,7 +55,7 @@ opencode_message_send:
   relies_on: [turn.prompt]
 
 opencode_message_send_async:
-  description: Send a prompt to a session and return its jobId at once.
+  description: Send a prompt to a session and return its jobId at once. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [sessionId, directory, model, format]
@@ -65,7 +65,7 @@ opencode_message_send_async:
   relies_on: [turn.prompt]
 
 opencode_command_execute:
-  description: Run a slash command from opencode_command_list in an idle session, as a job, and wait for its answer.
+  description: Run a slash command from opencode_command_list in an idle session, as a job, and wait for its answer. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [sessionId, directory, model, wait]
@@ -76,7 +76,7 @@ opencode_command_execute:
   relies_on: [message.command]
 
 opencode_shell_execute:
-  description: Run a shell command in a session's folder, without a model and whatever the session's rules. The session records the output.
+  description: Run a shell command in a session's folder, without a model and whatever the session's rules. The session records the output. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [sessionId, directory]

@@ -130,7 +130,7 @@ opencode_session_summarize:
   text: { $first: [.text, The session has nothing to summarize.] }
 
 opencode_session_init:
-  description: Have OpenCode study the project and write or update its AGENTS.md. Runs as a job.
+  description: Have OpenCode study the project and write or update its AGENTS.md, as a job. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [id, directory, model, wait]

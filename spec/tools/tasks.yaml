@@ -12,7 +12,7 @@ opencode_run:
   relies_on: [turn.prompt]
 
 opencode_fire:
-  description: Start a task as opencode_run does, with no sandbox, and return its jobId at once.
+  description: Start a task and return its jobId at once. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [sessionId?, directory, model, format]
@@ -34,7 +34,7 @@ opencode_ask:
   relies_on: [turn.prompt]
 
 opencode_reply:
-  description: Send a follow-up to a session, which runs with no sandbox, and wait for the answer. The session keeps its model and agent unless you name others.
+  description: Send a follow-up to a session and wait for the answer. OpenCode runs as the user set it up, with no sandbox. The session keeps its model and agent unless you name others.
   effect: destructive
   open_world: true
   with: [sessionId, directory, model, format, wait]

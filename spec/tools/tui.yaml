@@ -15,7 +15,7 @@ opencode_tui_clear_prompt:
   route: tui.clear_prompt
 
 opencode_tui_submit_prompt:
-  description: Send what is in the prompt box of OpenCode's terminal interface, which starts a turn there.
+  description: Send what is in the prompt box of OpenCode's terminal interface, which starts a turn there. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [directory]

@@ -24,7 +24,7 @@ create_session:
   handler: true
 
 send_message:
-  description: Send a prompt to a session and wait. Returns the text, token usage and status.
+  description: Send a prompt to a session and wait. Returns the text, token usage and status. OpenCode runs as the user set it up, with no sandbox.
   effect: destructive
   open_world: true
   with: [session_id, wait]

@@ -97,6 +97,20 @@ declared:
       - extra parameter opencode_delegate.isolation
       - extra parameter opencode_delegate.models
 
+  - reason: Work can be held, read as a diff and landed later, and a call can set its check's limit and protect paths.
+    servers: [opencode-delegate]
+    differences:
+      - extra tool opencode_diff
+      - extra tool opencode_apply
+      - extra parameter *.apply
+      - extra parameter *.protectedPaths
+      - extra parameter *.verifyTimeoutSeconds
+      - extra parameter opencode_continue.allowedPaths
+
+  - reason: A worker is confined, and has the network only when the call opens it.
+    servers: [opencode-delegate, agent-mcp]
+    differences: [extra parameter *.network]
+
   - reason: A client does not always start its server in the project.
     servers: [opencode-delegate, open-code-as-mcp]
     differences: [extra parameter *.directory]

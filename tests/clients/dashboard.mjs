@@ -58,6 +58,21 @@ const visits = {
     return { answered, markup, delegated, list: await page.locator("#job-list").innerText() };
   },
 
+  async held() {
+    await page.goto(link);
+    const before = await seen("#job-list", "held");
+    const details = [];
+    for (const title of ["Pass and wait", "Fail the check"]) {
+      await press(title);
+      details.push(await seen("#job:has(button:text('Apply'))", title));
+      await picture("held");
+      await press("Apply the changes");
+      await seen("#job:has(button:text('Undo'))", title);
+    }
+    await page.locator("#job-list", { hasText: "held" }).waitFor({ state: "detached" });
+    return { before, details };
+  },
+
   async memory() {
     await page.emulateMedia({ colorScheme: "dark" });
     await page.goto(link);

@@ -102,6 +102,30 @@ fn a_person_answers_requests_by_keyboard_and_reads_a_delegations_changes() {
 }
 
 #[test]
+fn held_work_is_marked_and_a_person_applies_it() {
+    let (launch, project) = (Launch::attached(Host::shared(Dialect::V2)), Project::new());
+    let mcp = launch.spawn();
+    for (title, file, check) in [
+        ("Pass and wait", "passed.txt", "test -f passed.txt"),
+        ("Fail the check", "failed.txt", "false"),
+    ] {
+        let script = writing(file, "new\n");
+        let brief = format!("{title}\n{}", script.prompt());
+        let terms =
+            json!({ "brief": brief, "verifyCmd": check, "apply": false, "maxHealRetries": 0 });
+        delegate(&mcp, &script, &project, terms);
+        assert!(!project.exists(file));
+    }
+
+    let seen = visit(&launch, "held");
+
+    assert_contains(&seen["before"], "verified pass, held");
+    assert_contains(&seen["details"][0], "are not in the project");
+    assert_contains(&seen["details"][1], "The check failed");
+    assert_eq!([project.read("passed.txt"), project.read("failed.txt")], ["new\n"; 2]);
+}
+
+#[test]
 fn memory_is_charted_searched_and_forgotten_in_either_theme() {
     let project = Project::named("billing");
     let launch = Launch::new().with_embedding_model().cwd(project.path());

@@ -174,6 +174,37 @@ on_both_dialects! {
         assert_eq!(descendants(second.pid()), []);
     }
 
+    fn the_session_tools_reach_a_delegations_session_by_its_project(dialect: Dialect) {
+        let (mcp, project) = (Mcp::with_own_host(dialect), Project::new());
+        for (isolation, file) in [("worktree", "a.txt"), ("none", "b.txt")] {
+            let report = delegate(&mcp, &writing(file, "fresh\n"), &project, json!({ "isolation": isolation }));
+            let by = |key: &str| json!({ key: report["sessionId"], "directory": project.dir() });
+            let cases = [
+                ("opencode_conversation", "sessionId", "Done."),
+                ("opencode_message_list", "sessionId", "Done."),
+                ("opencode_review_changes", "sessionId", "+fresh"),
+                ("opencode_wait", "sessionId", "COMPLETED_UNVERIFIED"),
+                ("opencode_question_list", "sessionId", "[]"),
+                ("opencode_session_get", "id", "scripted"),
+                ("opencode_session_children", "id", "[]"),
+                ("opencode_session_summarize", "id", "Objective"),
+            ];
+            for (tool, key, part) in cases {
+                assert_contains(mcp.call(tool, by(key)).ok_text(), part);
+            }
+
+            let replied = mcp.call("opencode_reply", with(by("sessionId"), json!({ "prompt": Script::saying("More.").prompt() })));
+            let shell = mcp.call("opencode_shell_execute", with(by("sessionId"), json!({ "command": format!("cat {file}") })));
+            if isolation == "none" {
+                assert_completed(&replied, "More.");
+                assert_contains(shell.ok_text(), "fresh");
+            } else {
+                assert_eq!((replied.error_code(), shell.error_code()), ("GUARD_REFUSED", "GUARD_REFUSED"));
+                assert_contains(&replied.text, "opencode_continue");
+            }
+        }
+    }
+
     fn a_host_that_is_out_of_reach_for_a_moment_does_not_end_a_job_that_is_taken_over(dialect: Dialect) {
         let (host, project) = (Host::start(dialect), Project::new());
         let (launch, gate) = (Launch::attached(&host), Gate::new());

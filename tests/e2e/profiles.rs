@@ -20,6 +20,66 @@ fn the_default_list_is_short() {
 }
 
 #[test]
+fn the_default_list_has_the_guarded_tools_and_the_plain_ones_say_that_they_are_not() {
+    let (usual, full) = (server(&[]), json!(server(&["--profile", "full"]).tools()));
+    let listed = json!(usual.tools());
+    let plain = [
+        "opencode_run",
+        "opencode_fire",
+        "opencode_ask",
+        "opencode_reply",
+        "opencode_message_send",
+        "opencode_message_send_async",
+        "opencode_command_execute",
+        "opencode_shell_execute",
+        "opencode_session_init",
+        "opencode_tui_submit_prompt",
+        "send_message",
+    ];
+
+    assert_eq!(listed[0]["name"], "opencode_delegate");
+    assert_eq!(record(&listed, "name", "opencode_diff")["annotations"]["readOnlyHint"], true);
+    for tool in plain {
+        let description = &record(&full, "name", tool)["description"];
+        assert_contains(description, "as the user set it up, with no sandbox");
+        assert!(!listed.to_string().contains(tool), "the default list names {tool}");
+    }
+    assert_completed(&run(&usual, &Script::saying("Still here."), &Project::new()), "Still here.");
+}
+
+#[test]
+fn prompts_prefer_delegation_and_say_which_tools_are_not_listed() {
+    let all = server(&["--profile", "full"]).tool_names();
+    for (profile, starter) in [
+        ("default", "opencode_delegate"),
+        ("opencode-delegate", "opencode_delegate"),
+        ("essential", "opencode_run"),
+    ] {
+        let mcp = server(&["--profile", profile]);
+        let listed = mcp.tool_names();
+        for name in column(&mcp.request("prompts/list", json!({}))["prompts"], "name") {
+            let arguments = json!({ "sessionId": "ses_1", "issue": "A.", "description": "B." });
+            let prompt =
+                mcp.request("prompts/get", json!({ "name": name, "arguments": arguments }));
+            let text = prompt["messages"][0]["content"]["text"].as_str().unwrap();
+            let (notes, body): (Vec<_>, Vec<_>) =
+                text.split("\n\n").partition(|part| part.to_lowercase().contains("these tools"));
+
+            for tool in
+                all.iter().filter(|tool| tool.contains('_') && body.concat().contains(*tool))
+            {
+                assert_ne!(listed.contains(tool), notes.concat().contains(tool), "{tool}: {text}");
+            }
+            assert!(profile == "default" || !text.contains("call_tool"), "{text}");
+            if ["opencode-best-practices", "opencode-debug", "opencode-implement"].contains(&&*name)
+            {
+                assert_contains(text, starter);
+            }
+        }
+    }
+}
+
+#[test]
 fn each_servers_profile_lists_its_tools_with_its_defaults() {
     for (profile, count, key) in
         [("essential", 25, "data"), ("opencode-mcp", 87, "data"), ("opencode-http-mcp", 92, "jobs")]

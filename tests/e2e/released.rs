@@ -78,7 +78,9 @@ impl Released {
         let mcp = self.launch.spawn();
         for id in self.recorded("unfinished") {
             let ended = wait(&mcp, &json!({ "jobId": id })).json();
-            assert!(ended["error"]["code"].is_string(), "its session is gone, yet: {ended}");
+            // A delegation's report has the code at its top.
+            let code = ended.get("code").unwrap_or(&ended["error"]["code"]);
+            assert!(code.is_string(), "its session is gone, yet: {ended}");
         }
         mcp
     }
@@ -287,7 +289,7 @@ fn a_contract_still_binds_a_follow_up() {
         "VERIFIED_FAIL_AFTER_RETRIES"
     );
 
-    assert_eq!(go_on(&read_only, &writing("no.txt", "x"))["status"], "COMPLETED_UNVERIFIED");
+    assert_outcome(&go_on(&read_only, &writing("no.txt", "x")), "COMPLETED_UNVERIFIED", &[]);
     assert_eq!(content("no.txt"), None);
 
     let still_wrong = writing("isolated.txt", "wrong again");

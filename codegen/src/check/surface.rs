@@ -9,8 +9,14 @@ use crate::{
 
 impl Checker<'_> {
     pub(super) fn prompt(&mut self, at: &Place, _: &str, prompt: &Prompt) {
-        let holes: Vec<&str> = prompt
-            .text
+        self.wording(at, "text", &prompt.text, prompt);
+        if !prompt.otherwise.is_empty() {
+            self.wording(at, "otherwise", &prompt.otherwise, prompt);
+        }
+    }
+
+    fn wording(&mut self, at: &Place, key: &str, paragraphs: &[String], prompt: &Prompt) {
+        let holes: Vec<&str> = paragraphs
             .iter()
             .flat_map(|paragraph| paragraph.split('{').skip(1))
             .filter_map(|after| {
@@ -18,7 +24,7 @@ impl Checker<'_> {
             })
             .collect();
         for hole in &holes {
-            self.find(&at.key("text"), "argument", hole, &prompt.arguments);
+            self.find(&at.key(key), "argument", hole, &prompt.arguments);
         }
         for name in prompt.arguments.keys().filter(|name| !holes.contains(&name.as_str())) {
             self.found.add(at, format!("`{name}` is dropped: the text has no `{{{name}}}`"));

@@ -12,7 +12,11 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
             let (description, required) = (&argument.description, argument.required);
             quote!(PromptArgument { name: #name, description: #description, required: #required })
         });
-        quote!(Prompt { name: #name, description: #description, arguments: &[#(#arguments),*], text: &[#(#text),*] })
+        let otherwise = &prompt.otherwise;
+        quote!(Prompt {
+            name: #name, description: #description, arguments: &[#(#arguments),*],
+            text: &[#(#text),*], otherwise: &[#(#otherwise),*],
+        })
     });
     let prompts = prompts.chain(super::guidance::prompts(spec));
     let resources = spec.resources.iter().map(|(uri, resource)| {

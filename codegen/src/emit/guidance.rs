@@ -25,6 +25,6 @@ pub(super) fn prompts(spec: &Spec) -> impl Iterator<Item = TokenStream> {
         let request = quote!(PromptArgument {
             name: "request", description: "What follows the command.", required: false,
         });
-        quote!(Prompt { name: #name, description: #description, arguments: &[#request], text: &[#(#text),*] })
+        quote!(Prompt { name: #name, description: #description, arguments: &[#request], text: &[#(#text),*], otherwise: &[] })
     })
 }

@@ -12,7 +12,7 @@ use super::refusal::Answer;
 use crate::{
     app::App,
     opencode::shaping::extend,
-    projections::{job, opencode_delegate},
+    projections::{job, report},
     task::Task,
 };
 
@@ -27,11 +27,14 @@ pub async fn one(State(app): State<Arc<App>>, Path(id): Path<String>) -> Answer 
     app.surface.allows("opencode_check")?;
     let jobs = app.jobs().await?;
     let task = jobs.get(&id).await?;
-    let report = task.report.verdict.map(|_| opencode_delegate::report(&task));
+    let report = task.report.verdict.map(|_| report::short(&task));
+    // The short report leaves out the output of a check that passed, which a person may want to read.
+    let check = (task.report.check.as_ref())
+        .map(|check| json!({ "passed": check.passed(), "output": check.output }));
     let (mut shown, progress, diff) = (row(&task), &task.progress, jobs.table.diff(&id).await?);
     extend(
         &mut shown,
-        json!({ "text": task.report.work.text, "inputs": progress.inputs, "retry": progress.retry, "report": report, "diff": diff }),
+        json!({ "text": task.report.work.text, "inputs": progress.inputs, "retry": progress.retry, "report": report, "check": check, "diff": diff }),
     );
     Ok(Json(shown))
 }

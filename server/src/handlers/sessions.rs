@@ -1,6 +1,6 @@
 //! Session tools that need more than one route.
 
-use super::{prelude::*, waiting::site_of_session};
+use super::prelude::*;
 use crate::{jobs::Terms, runner::create_session};
 
 #[handler]
@@ -20,14 +20,14 @@ async fn opencode_session_create(call: &Call, args: args::OpencodeSessionCreate)
 
 #[handler]
 async fn opencode_session_abort(call: &Call, args: args::OpencodeSessionAbort) -> Result<Reply> {
-    let site = site_of_session(call, args.directory.as_deref(), &args.id).await?;
+    let site = call.site_of_session(args.directory.as_deref(), &args.id).await?;
     call.app.jobs().await?.stop_session(&site, &args.id).await?;
     Ok(Reply::Json(json!({ "data": true })))
 }
 
 #[handler]
 async fn opencode_session_delete(call: &Call, args: args::OpencodeSessionDelete) -> Result<Reply> {
-    let site = site_of_session(call, args.directory.as_deref(), &args.id).await?;
+    let site = call.site_of_session(args.directory.as_deref(), &args.id).await?;
     call.app.jobs().await?.stop_session(&site, &args.id).await?;
     site.call(routes::SessionDelete { session_id: &args.id }).await?;
     Terms::forget(&call.app.jobs().await?.table.store, &args.id).await?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     prelude::*,
-    waiting::{Until, job_meant, seconds_left, site_of_session, wait_for, wait_for_several},
+    waiting::{Until, job_meant, seconds_left, wait_for, wait_for_several},
 };
 use crate::{
     opencode::{shaping::object, turn::Prompt},
@@ -117,7 +117,7 @@ async fn opencode_check(call: &Call, args: args::OpencodeCheck) -> Result<Reply>
         if let Some(session_id) = &task.session_id {
             // The job can be read without its host; its to-do list cannot.
             let todos = async {
-                site_of_session(call, None, session_id)
+                call.site_of_session(None, session_id)
                     .await?
                     .call(routes::SessionTodo { session_id })
                     .await

@@ -5,11 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::prelude::*;
-use crate::{
-    jobs::Terms,
-    routing::Purpose,
-    task::{Status, Task},
-};
+use crate::task::{Status, Task};
 
 pub const LONGEST_WAIT_SECONDS: f64 = 3600.0;
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
@@ -89,20 +85,12 @@ fn progress(Task { progress, .. }: &Task) -> String {
     }
 }
 
-/// A session's place, on the host that runs its turns.
 pub async fn site_of_session(
     call: &Call,
     directory: Option<&str>,
     session: &str,
 ) -> Result<crate::opencode::Site> {
-    match Terms::of(&call.app.jobs().await?.table.store, session).await? {
-        // Its own folder may be a copy, where the caller means the project.
-        Some(terms) => {
-            call.site_for(Purpose::Guarded, directory.filter(|_| !terms.isolated), Some(session))
-                .await
-        }
-        None => call.site(directory, Some(session)).await,
-    }
+    call.site_of_session(directory, session).await
 }
 
 /// The job that a caller means, by its id or by its session.
@@ -130,7 +118,7 @@ pub async fn job_meant(
         }
         (None, Some(session)) => {
             engine
-                .task_of_turn(&site_of_session(call, directory, session).await?, session, message)
+                .task_of_turn(&call.site_of_session(directory, session).await?, session, message)
                 .await
         }
         (None, None) => Err(Code::InvalidArgument.error("Give `jobId` or `sessionId`.")),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{
     prelude::*,
     tasks::start_and_wait,
-    waiting::{job_meant, site_of_session, wait_for},
+    waiting::{job_meant, wait_for},
 };
 use crate::{
     opencode::{
@@ -88,7 +88,7 @@ async fn wait_for_message(call: &Call, args: args::WaitForMessage) -> Result<Rep
 
 #[handler]
 async fn cancel_session(call: &Call, args: args::CancelSession) -> Result<Reply> {
-    let site = site_of_session(call, None, &args.session_id).await?;
+    let site = call.site_of_session(None, &args.session_id).await?;
     call.app.jobs().await?.stop_session(&site, &args.session_id).await?;
     Ok(Reply::Json(json!({ "session_id": args.session_id, "cancelled": true })))
 }

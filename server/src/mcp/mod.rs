@@ -86,7 +86,8 @@ impl ServerHandler for Server {
         request: GetPromptRequestParams,
         _: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let prompt = prompts::get(&request.name, &request.arguments.unwrap_or_default().into());
+        let given = request.arguments.unwrap_or_default().into();
+        let prompt = prompts::get(&self.app.surface, &request.name, &given);
         prompt.map(Into::into).map_err(protocol_error)
     }
 

@@ -1,5 +1,7 @@
 //! The prompts of `spec/prompts`.
 
+use std::collections::BTreeSet;
+
 use rmcp::model::{GetPromptResult, Prompt};
 use serde_json::{Value, json};
 
@@ -8,6 +10,7 @@ use crate::{
     error::{Code, Result, excerpt, nearest},
     opencode::shaping::{holds, text},
     spec::{self, PROMPTS},
+    surface::{self, Surface},
 };
 
 pub fn list() -> Vec<Prompt> {
@@ -20,7 +23,7 @@ pub fn list() -> Vec<Prompt> {
     PROMPTS.iter().map(describe).collect()
 }
 
-pub fn get(name: &str, given: &Value) -> Result<GetPromptResult> {
+pub fn get(surface: &Surface, name: &str, given: &Value) -> Result<GetPromptResult> {
     let prompt = PROMPTS.iter().find(|prompt| prompt.name == name).ok_or_else(|| {
         let known = nearest(name, PROMPTS.iter().map(|prompt| prompt.name), 3);
         Code::InvalidArgument
@@ -31,11 +34,34 @@ pub fn get(name: &str, given: &Value) -> Result<GetPromptResult> {
     {
         return Err(Code::InvalidArgument.error(format!("`{}` is required.", missing.name)));
     }
-    let paragraphs: Vec<String> =
-        prompt.text.iter().filter_map(|paragraph| fill(paragraph, prompt, given)).collect();
+    let is_workable = tools_named(prompt.text).iter().all(|tool| surface.callable(tool).is_ok());
+    let wording =
+        if is_workable || prompt.otherwise.is_empty() { prompt.text } else { prompt.otherwise };
+    let filled = wording.iter().filter_map(|paragraph| fill(paragraph, prompt, given));
+    let paragraphs: Vec<String> = filled.chain(notes_on_unlisted(surface, wording)).collect();
     let message =
         json!({ "role": "user", "content": { "type": "text", "text": paragraphs.join("\n\n") } });
     Ok(from_wire(json!({ "description": prompt.description, "messages": [message] })))
+}
+
+/// Only names with an underscore count, since `delegate` and `models` are ordinary words too.
+fn tools_named(wording: &[&'static str]) -> BTreeSet<&'static str> {
+    let words =
+        wording.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.filter(|word| word.contains('_') && surface::find(word).is_some()).collect()
+}
+
+/// Says which of the tools in a prompt the client will not find in its list, and what to do.
+fn notes_on_unlisted(surface: &Surface, wording: &[&'static str]) -> Vec<String> {
+    let unlisted = tools_named(wording).into_iter().filter(|tool| !surface.lists(tool));
+    let (reachable, turned_off): (Vec<_>, Vec<_>) =
+        unlisted.partition(|tool| surface.callable(tool).is_ok());
+    let notes = [
+        ("These tools are not in your list, so run them with call_tool", reachable),
+        ("This server's settings turn these tools off, so do without them", turned_off),
+    ];
+    let apt = notes.into_iter().filter(|(_, tools)| !tools.is_empty());
+    apt.map(|(note, tools)| format!("{note}: {}.", tools.join(", "))).collect()
 }
 
 /// One pass, so that braces in the user's text stay text.

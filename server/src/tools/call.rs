@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use crate::{
     app::App,
     error::{Error, Result},
+    jobs::Terms,
     opencode::{
         Site,
         input::{Input, Response},
@@ -59,8 +60,30 @@ impl Call {
         }
     }
 
+    /// The place on the OpenCode that runs as the user set it up.
     pub async fn site(&self, directory: Option<&str>, session: Option<&str>) -> Result<Site> {
-        self.site_for(Purpose::Plain, directory, session).await
+        let is_in_copy = match (directory, session) {
+            (Some(_), Some(session)) => {
+                self.terms(session).await.is_some_and(|terms| terms.isolated)
+            }
+            _ => false,
+        };
+        self.site_for(Purpose::Plain, directory.filter(|_| !is_in_copy), session).await
+    }
+
+    /// A session's place, on the host that runs its turns.
+    pub async fn site_of_session(&self, directory: Option<&str>, session: &str) -> Result<Site> {
+        let (purpose, directory) = match self.terms(session).await {
+            // The session's own folder may be a copy, where the caller means the project.
+            Some(terms) => (Purpose::Guarded, directory.filter(|_| !terms.isolated)),
+            None => (Purpose::Plain, directory),
+        };
+        self.site_for(purpose, directory, Some(session)).await
+    }
+
+    /// A session can be read while the store cannot, so a failure of the store counts as no terms.
+    async fn terms(&self, session: &str) -> Option<Terms> {
+        Terms::of(&self.app.jobs().await.ok()?.table.store, session).await.ok()?
     }
 
     pub async fn site_for(

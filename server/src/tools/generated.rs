@@ -42,9 +42,16 @@ struct RouteTool {
 impl RouteTool {
     fn run<'a>(&'static self, call: &'a Call, args: Value) -> Running<'a> {
         Box::pin(async move {
-            let site = call
-                .site(args["directory"].as_str(), self.session.and_then(|name| args[name].as_str()))
-                .await?;
+            let directory = args["directory"].as_str();
+            // The host of guarded sessions runs nothing outside a delegation.
+            let runs_something = [routes::MESSAGE_SHELL.name, routes::SESSION_SUMMARIZE.name]
+                .contains(&self.route.name);
+            let site = match self.session.and_then(|name| args[name].as_str()) {
+                Some(session) if !runs_something => {
+                    call.site_of_session(directory, session).await?
+                }
+                session => call.site(directory, session).await?,
+            };
             let is_copy = async || {
                 Ok::<_, crate::error::Error>(call.app.engine().await?.is_copy(site.directory()))
             };

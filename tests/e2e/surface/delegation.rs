@@ -15,6 +15,26 @@ pub const CASES: &[Case] = &[
         s.call("opencode_undo", handle(&second)).ok();
         assert!(s.project.exists("briefed.txt") && !s.project.exists("more.txt"));
     }),
+    ("opencode_diff opencode_apply", |s| {
+        let both = Script::new([
+            Step::write("held.txt", "kept\n"),
+            Step::write("other.txt", "also\n"),
+            Step::say("Done."),
+        ]);
+        let held = s.call("opencode_delegate", brief(&both, &s.project, json!({ "apply": false })));
+        let job = handle(&held.ok());
+        let whole = s.text("opencode_diff", job.clone());
+        let part = s.text("opencode_diff", with(job.clone(), json!({ "file": "held.txt" })));
+        assert!(whole.contains("+kept") && whole.contains("+also"), "{whole}");
+        assert!(part.contains("+kept") && !part.contains("+also"), "{part}");
+        assert!(!s.project.exists("held.txt"));
+
+        assert_eq!(s.call("opencode_apply", job.clone()).ok()["applied"], true);
+        assert_eq!(s.project.read("held.txt"), "kept\n");
+        assert!(s.call("opencode_apply", job.clone()).is_error, "it landed twice");
+        s.call("opencode_undo", job).ok();
+        assert!(!s.project.exists("held.txt") && !s.project.exists("other.txt"));
+    }),
     ("delegate list_sessions forget_session", |s| {
         let task = json!({ "task": Script::saying("Read.").prompt(), "dir": s.project.dir(), "session": "docs" });
         assert_eq!(s.call("delegate", task).ok()["text"], "Read.");

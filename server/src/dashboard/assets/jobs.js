@@ -5,7 +5,7 @@ import { attempt, button, byId, element, facts, quiet, request, show } from "./c
 /**
  * @typedef {{ key: string, type: string, question: string, options: { label: string, description?: string }[] }} Question
  * @typedef {{ id: string, permission?: string, patterns?: string[], always?: string[], questions?: Question[] }} Input
- * @typedef {{ verifyResult?: { passed: boolean, output: string }, unexpectedFiles: string[], warnings?: string[], canUndo?: boolean, undone?: boolean }} Report
+ * @typedef {{ unexpectedFiles?: string[], changedCheckFiles?: string[], sandbox?: string, warnings?: string[], canUndo?: boolean, undone?: boolean }} Report
  * @typedef {object} Job
  * @property {string} jobId
  * @property {string} status
@@ -23,6 +23,7 @@ import { attempt, button, byId, element, facts, quiet, request, show } from "./c
  * @property {string} [diff]
  * @property {Input[]} [inputs]
  * @property {Report} [report]
+ * @property {{ passed: boolean, output: string }} [check]
  */
 
 /** @type {Record<string, string>} */
@@ -48,7 +49,12 @@ export async function showJobs(chosen) {
 
 /** @type {(job: Job) => HTMLElement} */
 const state = (job) =>
-  element("span", { className: `state ${TONES[job.status] ?? "busy"}` }, (job.outcome ?? job.status).toLowerCase().replaceAll("_", " "));
+  element(
+    "span",
+    { className: `state ${TONES[job.status] ?? "busy"}` },
+    (job.outcome ?? job.status).toLowerCase().replaceAll("_", " "),
+    job.held && element("span", { className: "asks" }, ", held"),
+  );
 
 /** @type {(job: Job) => string} */
 const cost = ({ usage }) => (!usage ? "" : usage.cost ? `$${usage.cost.toFixed(4)}` : "$0");
@@ -66,14 +72,18 @@ function table(jobs, chosen) {
 
 /** @type {(job: Job) => import("./common.js").Child[]} */
 function details(job) {
-  const { report, jobId } = job;
+  const { report, check, jobId } = job;
   /** @type {(title: string, content: import("./common.js").Child) => import("./common.js").Child[]} */
   const part = (title, content) => (content ? [element("h3", {}, title), content] : []);
   const undo = async () => {
     if (!confirm("Restore the files that this task changed?")) return;
     await request("tools/opencode_undo", "POST", { jobId });
   };
-  const check = report?.verifyResult;
+  // Landing is a job of its own, which may run the check again, so the page follows that job.
+  const apply = async () => {
+    const landing = await request("tools/opencode_apply", "POST", { jobId, timeoutSeconds: 0 });
+    location.hash = `#jobs/${landing.jobId}`;
+  };
   return [
     element("h2", {}, job.title ?? jobId),
     facts([
@@ -81,8 +91,11 @@ function details(job) {
       ["Now", job.retry ? `the provider refused: ${job.retry.message}` : job.activity],
       ["Project", element("span", { title: job.directory }, job.directory.split(/[\\/]/).pop())],
       ["Started", new Date(job.createdAt).toLocaleString()],
-      ["Out of scope", report?.unexpectedFiles.join(", ")],
+      ["Out of scope", report?.unexpectedFiles?.join(", ")],
+      ["Changed the check", report?.changedCheckFiles?.join(", ")],
+      ["Sandbox", report?.sandbox],
     ]),
+    job.held && element("p", { className: "asks" }, "These changes are held, and are not in the project."),
     job.error && element("p", { className: "bad" }, job.error.message),
     ...(report?.warnings ?? []).map((warning) => element("p", { className: "asks" }, warning)),
     ...(job.inputs ?? []).map((input) => pending(jobId, input)),
@@ -93,7 +106,7 @@ function details(job) {
       "div",
       { className: "actions" },
       !job.usage && button("Cancel the job", () => request("tools/opencode_job_cancel", "POST", { jobId })),
-      job.held && button("Apply the changes", () => request("tools/opencode_apply", "POST", { jobId, timeoutSeconds: 0 })),
+      job.held && button("Apply the changes", apply),
       report?.undone ? quiet("Undone.") : report?.canUndo && button("Undo the changes", undo),
     ),
   ];
