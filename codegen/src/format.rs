@@ -231,7 +231,10 @@ pub struct Prompt {
     pub arguments: Map<PromptArgument>,
     /// Paragraphs with `{argument}` holes. One whose argument was not given is left out.
     pub text: Vec<String>,
-    /// Given in place of `text` when that names a tool which the server's settings turn off.
+    /// The tools without which `text` is of no use.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    /// Given in place of `text` when the server's settings turn off a tool in `needs`.
     #[serde(default)]
     pub otherwise: Vec<String>,
 }

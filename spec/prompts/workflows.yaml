@@ -7,6 +7,7 @@ opencode-best-practices:
     - &input Status `input_required` means that OpenCode asks for permission or has a question. Answer with opencode_job_input, and approve only what I asked for.
     - Go by the report's status, not by the worker's summary; only VERIFIED_PASS means that the check passed. Before you report success, read the diff, which opencode_diff gives if the report leaves it out. Send corrections with opencode_continue. opencode_apply lands work that was held, and opencode_undo takes back work that landed.
     - &setup If something fails before any work starts, opencode_setup says why.
+  needs: [opencode_delegate]
   otherwise:
     - *second_agent
     - Start work with opencode_run, or with opencode_fire for several tasks at once. Both run OpenCode as I set it up, with no sandbox. While a job's status is `running`, call opencode_wait with its jobId; starting it again would do the work twice. Keep tasks that run together in separate files.
@@ -31,6 +32,7 @@ opencode-debug:
     - "Have OpenCode debug this with opencode_delegate: {issue}"
     - &known "What is known so far: {context}"
     - Tell it to reproduce the fault first, to name the cause, and to make the smallest fix with a test that failed before. Give the command that runs the tests as `verifyCmd`. Then read the diff, which opencode_diff gives if the report leaves it out, and tell me the status, the cause and the evidence.
+  needs: [opencode_delegate]
   otherwise:
     - "Have OpenCode debug this with opencode_run, which has no sandbox: {issue}"
     - *known
@@ -45,6 +47,7 @@ opencode-implement:
     - "Have OpenCode build this with opencode_delegate: {description}"
     - &requirements "It must meet these requirements: {requirements}"
     - Tell it to follow the project's conventions, and give the command that runs the tests as `verifyCmd`. When it ends, read the diff, which opencode_diff gives if the report leaves it out. Send corrections with opencode_continue, and tell me the status, what was done and what was checked.
+  needs: [opencode_delegate]
   otherwise:
     - "Have OpenCode build this with opencode_run, which has no sandbox: {description}"
     - *requirements
@@ -55,6 +58,7 @@ opencode-project-setup:
   text:
     - &ready Call opencode_setup with this project's path, and tell me how to fix any problem that it names.
     - Then call opencode_delegate with `readOnly` to learn what the project is and how it is built and tested. Sum that up in a few lines. If there is no AGENTS.md, offer to delegate writing one.
+  needs: [opencode_delegate]
   otherwise:
     - *ready
     - Then use opencode_context, opencode_file_list and opencode_file_read to learn what the project is and how it is built and tested. Sum that up in a few lines. If there is no AGENTS.md, offer to have one written with opencode_session_init.

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../generated/tools.schema.json
 opencode_delegate:
-  description: Hand a task to a cheaper model in a sandbox. It works in a copy of the project, which lands only if the check passes; you get the verdict and the diff. With readOnly it researches or reviews.
+  description: Hand a task to a cheaper model in a sandbox. Unless isolation is none, it works in a copy of the project, which lands only if the check passes; you get the verdict and the diff. With readOnly it researches or reviews.
   effect: destructive
   open_world: true
   with: [terms, wait, policy]

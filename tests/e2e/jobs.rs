@@ -185,7 +185,7 @@ on_both_dialects! {
                 ("opencode_review_changes", "sessionId", "+fresh"),
                 ("opencode_wait", "sessionId", "COMPLETED_UNVERIFIED"),
                 ("opencode_question_list", "sessionId", "[]"),
-                ("opencode_session_get", "id", "scripted"),
+                ("opencode_session_get", "id", "Follow"),
                 ("opencode_session_children", "id", "[]"),
                 ("opencode_session_summarize", "id", "Objective"),
             ];

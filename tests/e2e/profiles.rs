@@ -104,6 +104,25 @@ fn each_servers_profile_lists_its_tools_with_its_defaults() {
 }
 
 #[test]
+fn in_place_of_opencode_delegate_work_is_done_in_the_project_and_reported_in_its_shape() {
+    let (mcp, project) = (server(&["--profile", "opencode-delegate"]), Project::new());
+    let checked = |command: &str| json!({ "verifyCmd": command, "maxHealRetries": 0 });
+
+    let failed = delegate(&mcp, &writing("a.txt", "x"), &project, checked("false"));
+    let idle = delegate(&mcp, &Script::saying("Nothing."), &project, checked("true"));
+
+    assert_outcome(&failed, "VERIFIED_FAIL_AFTER_RETRIES", &["a.txt"]);
+    assert_eq!(project.read("a.txt"), "x");
+    assert_contains(&failed["sandbox"], "a shell for the worker");
+    let waited = wait(&mcp, &failed).json();
+    assert_eq!((&waited["status"], &waited["result"]), (&json!("failed"), &failed));
+    assert_eq!(
+        (&idle["schema"], &idle["status"], &idle["touchedFiles"], &idle["verifyResult"]["passed"]),
+        (&json!("opencode-bridge.result.v1"), &json!("VERIFIED_PASS"), &json!([]), &json!(true))
+    );
+}
+
+#[test]
 fn no_reply_means_what_the_profiles_server_meant() {
     for (profile, status, requests) in
         [("opencode-mcp", "added", 0), ("opencode-http-mcp", "running", 1)]

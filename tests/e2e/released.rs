@@ -186,6 +186,12 @@ fn flattened(job: &Value) -> Value {
     if report["verifyResult"]["passed"] == true {
         report = without(report, &["verifyResult"]);
     }
+    // The counts stay, without the padding and the bars.
+    let counts = report["diffStat"].as_str().unwrap().lines().map(|line| {
+        let words = line.split_whitespace().filter(|word| word.contains(|c| !"+-".contains(c)));
+        words.collect::<Vec<_>>().join(" ")
+    });
+    report["diffStat"] = counts.collect::<Vec<_>>().join("\n").into();
     with(without(job.clone(), &["result"]), report)
 }
 

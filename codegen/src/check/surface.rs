@@ -10,6 +10,11 @@ use crate::{
 impl Checker<'_> {
     pub(super) fn prompt(&mut self, at: &Place, _: &str, prompt: &Prompt) {
         self.wording(at, "text", &prompt.text, prompt);
+        for tool in &prompt.needs {
+            self.find(&at.key("needs"), "tool", tool, &self.spec.tools);
+        }
+        let go_together = prompt.needs.is_empty() == prompt.otherwise.is_empty();
+        self.require(at, go_together, "`needs` and `otherwise` go together");
         if !prompt.otherwise.is_empty() {
             self.wording(at, "otherwise", &prompt.otherwise, prompt);
         }

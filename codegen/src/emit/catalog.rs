@@ -12,10 +12,10 @@ pub(super) fn emit(spec: &Spec) -> TokenStream {
             let (description, required) = (&argument.description, argument.required);
             quote!(PromptArgument { name: #name, description: #description, required: #required })
         });
-        let otherwise = &prompt.otherwise;
+        let (needs, otherwise) = (&prompt.needs, &prompt.otherwise);
         quote!(Prompt {
             name: #name, description: #description, arguments: &[#(#arguments),*],
-            text: &[#(#text),*], otherwise: &[#(#otherwise),*],
+            text: &[#(#text),*], needs: &[#(#needs),*], otherwise: &[#(#otherwise),*],
         })
     });
     let prompts = prompts.chain(super::guidance::prompts(spec));

@@ -23,8 +23,13 @@ pub(super) fn prompts(spec: &Spec) -> impl Iterator<Item = TokenStream> {
     commands.map(|(name, command)| {
         let (description, text) = (&command.description, &command.text);
         let request = quote!(PromptArgument {
-            name: "request", description: "What follows the command.", required: false,
+            name: "request",
+            description: "What follows the command.",
+            required: false,
         });
-        quote!(Prompt { name: #name, description: #description, arguments: &[#request], text: &[#(#text),*], otherwise: &[] })
+        quote!(Prompt {
+            name: #name, description: #description, arguments: &[#request],
+            text: &[#(#text),*], needs: &[], otherwise: &[],
+        })
     })
 }

@@ -9,9 +9,9 @@ pub struct Options {
     shell: Shell,
 }
 
-pub fn run(options: Options) {
+pub fn run(options: Options, mut definition: clap::Command) {
     // The generator panics when its reader has left.
     let mut script = Vec::new();
-    clap_complete::generate(options.shell, &mut super::definition(), "ocmcp", &mut script);
+    clap_complete::generate(options.shell, &mut definition, "ocmcp", &mut script);
     _ = io::stdout().write_all(&script);
 }

@@ -5,6 +5,7 @@ mod call;
 mod completions;
 mod delegate;
 mod doctor;
+mod exit;
 mod flags;
 mod install;
 mod jobs;
@@ -17,6 +18,7 @@ mod serve;
 use std::{process::ExitCode, sync::Arc};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use exit::{EXIT_INTERRUPTED, EXIT_USAGE};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -25,10 +27,6 @@ use crate::{
     logging,
     settings::{Settings, Sources},
 };
-
-/// Wrong use or a wrong setting, as clap has it too.
-const EXIT_USAGE: u8 = 2;
-const EXIT_INTERRUPTED: u8 = 130;
 
 /// An MCP server that hands work to OpenCode. Without a command it serves on standard input and output.
 #[derive(Parser)]
@@ -140,7 +138,7 @@ async fn execute(
         Command::Uninstall(target) => install::remove(target)?,
         Command::Doctor(options) => return Ok(doctor::run(app, sources, options).await),
         Command::Dashboard => crate::dashboard::serve(app, stop).await?,
-        Command::Completions(options) => completions::run(options),
+        Command::Completions(options) => completions::run(options, definition()),
         Command::Call(options) => return call::run(app, options).await,
         #[cfg(feature = "memory")]
         Command::Memory(options) => return memory::run(app, options).await,

@@ -1,8 +1,11 @@
 //! Prompts and slash commands for a session that exists.
 
+use std::time::Instant;
+
 use super::{
     prelude::*,
     tasks::{answer_to, submit},
+    waiting::seconds_left,
 };
 use crate::{
     opencode::turn::new_message_id,
@@ -57,7 +60,7 @@ async fn opencode_command_execute(
     let mut request = args.model.request(args.arguments.unwrap_or_default(), None);
     (request.session, request.prompt.command) =
         (Some(args.session_id.as_str()), Some(args.command));
-    answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
+    run_command(call, args.directory.as_deref(), request, args.timeout_seconds).await
 }
 
 #[handler]
@@ -65,5 +68,19 @@ async fn opencode_session_init(call: &Call, args: args::OpencodeSessionInit) -> 
     let mut request = args.model.request(String::new(), None);
     (request.session, request.prompt.command) = (Some(args.id.as_str()), Some("init".into()));
     request.message_id = args.message_id;
-    answer_to(call, args.directory.as_deref(), request, args.timeout_seconds).await
+    run_command(call, args.directory.as_deref(), request, args.timeout_seconds).await
+}
+
+/// Unlike a prompt, a command is refused by a session that is at work.
+async fn run_command(
+    call: &Call,
+    directory: Option<&str>,
+    request: Request<'_>,
+    seconds: f64,
+) -> Result<Reply> {
+    let begun = Instant::now();
+    if let Some(session) = request.session {
+        call.site_of_session(directory, session).await?.require_idle(session).await?;
+    }
+    answer_to(call, directory, request, seconds_left(seconds, begun)).await
 }

@@ -17,7 +17,7 @@ use crate::{
         Site,
         records::{Page, Session},
     },
-    projections::agent_mcp::{Called, delegated, failure},
+    projections::agent_mcp::{Called, STATE_FOLDER, delegated, failure},
     routing::Purpose,
     runner::{Delegation, Request},
     settings::expand_home,
@@ -31,9 +31,7 @@ const SESSIONS_A_PAGE: i64 = 50;
 /// The job store, with any names from agent-mcp in it.
 async fn names(call: &Call) -> Result<&Arc<Jobs>> {
     let jobs = call.app.jobs().await?;
-    let usual =
-        if cfg!(windows) { "~/AppData/Local/opencode-mcp" } else { "~/.local/state/opencode-mcp" };
-    let folder = call.app.settings.state_dir.clone().unwrap_or_else(|| expand_home(usual));
+    let folder = call.app.settings.state_dir.clone().unwrap_or_else(|| expand_home(STATE_FOLDER));
     named::import(&jobs.table.store, &folder.join("sessions.json")).await?;
     Ok(jobs)
 }

@@ -34,9 +34,8 @@ pub fn get(surface: &Surface, name: &str, given: &Value) -> Result<GetPromptResu
     {
         return Err(Code::InvalidArgument.error(format!("`{}` is required.", missing.name)));
     }
-    let is_workable = tools_named(prompt.text).iter().all(|tool| surface.callable(tool).is_ok());
-    let wording =
-        if is_workable || prompt.otherwise.is_empty() { prompt.text } else { prompt.otherwise };
+    let is_workable = prompt.needs.iter().all(|tool| surface.callable(tool).is_ok());
+    let wording = if is_workable { prompt.text } else { prompt.otherwise };
     let filled = wording.iter().filter_map(|paragraph| fill(paragraph, prompt, given));
     let paragraphs: Vec<String> = filled.chain(notes_on_unlisted(surface, wording)).collect();
     let message =

@@ -5,6 +5,10 @@ use serde_json::{Value, json};
 use super::shape::{Shape, Shown};
 use crate::task::{Status, Task};
 
+/// Where agent-mcp keeps its named sessions.
+pub const STATE_FOLDER: &str =
+    if cfg!(windows) { "~/AppData/Local/opencode-mcp" } else { "~/.local/state/opencode-mcp" };
+
 /// What the call of `delegate` knows, and its task does not.
 pub struct Called<'a> {
     pub session_name: Option<&'a str>,

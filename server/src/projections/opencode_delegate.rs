@@ -31,10 +31,19 @@ pub fn report(task: &Task) -> Value {
         "jobId": task.id,
     });
     add_particulars(&mut value, task);
+    if !report.changed_check_files.is_empty() {
+        value["changedCheckFiles"] = json!(report.changed_check_files);
+    }
+    // That server's worker always had a shell, so its callers are told when this one had none.
+    if let Some(confined) = &report.confinement
+        && confined.lacks.iter().any(|lack| lack.starts_with("a shell"))
+    {
+        value["sandbox"] = confined.to_string().into();
+    }
     if report.undone {
         value["canUndo"] = false.into();
     }
-    if report.verdict == Some(Verdict::NoChanges) && report.check.is_some() {
+    if report.verdict == Some(Verdict::NoChanges) && status(task) == Some(Verdict::VerifiedPass) {
         value["warnings"] = json!(
             [&report.warnings[..], &["The check passes, but no file was changed.".into()]].concat()
         );
@@ -46,6 +55,7 @@ pub fn report(task: &Task) -> Value {
 pub fn status(task: &Task) -> Option<Verdict> {
     let has_passed = task.report.check.as_ref().is_some_and(CheckResult::passed);
     task.report.verdict.map(|verdict| match verdict {
+        Verdict::NoChanges if task.error().is_some() => Verdict::VerifiedFailAfterRetries,
         Verdict::NoChanges if has_passed => Verdict::VerifiedPass,
         Verdict::NoChanges => Verdict::CompletedUnverified,
         Verdict::CheckChanged => Verdict::ExecutionError,

@@ -5,7 +5,8 @@ pub struct Prompt {
     pub description: &'static str,
     pub arguments: &'static [PromptArgument],
     pub text: &'static [&'static str],
-    /// If not empty, it stands in for a `text` that names a tool which is turned off.
+    pub needs: &'static [&'static str],
+    /// Stands in for `text` when a tool in `needs` is turned off.
     pub otherwise: &'static [&'static str],
 }
 
