@@ -12,7 +12,7 @@ fn every_protocol_version_lists_the_tools_without_touching_anything() {
             .protocol(version)
             .spawn();
 
-        assert!(mcp.tool_names().contains(&"opencode_run".into()));
+        assert!(mcp.tool_names().contains(&"opencode_delegate".into()));
 
         assert!(
             version == STATELESS_VERSION || mcp.initialize_result()["protocolVersion"] == version
