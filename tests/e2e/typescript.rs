@@ -52,7 +52,7 @@ fn runs_a_task_on(client: Launch, server: impl AsRef<OsStr>, version: &str) {
 
     let seen: Value = serde_json::from_str(&output.ok()).unwrap();
     assert_eq!(seen["version"], version);
-    assert!(seen["tools"].as_array().unwrap().contains(&json!("opencode_run")), "{seen}");
+    assert!(seen["tools"].as_array().unwrap().contains(&json!("opencode_delegate")), "{seen}");
     assert_eq!(seen["result"]["structuredContent"]["status"], "completed", "{seen}");
     assert_eq!(seen["result"]["structuredContent"]["text"], "Written.");
     assert_eq!(project.read("hello.txt"), "Hello");
