@@ -68,7 +68,7 @@ pub(super) fn diff(
     masks: Option<&Masks>,
 ) -> Result<String> {
     let diffs = changes.diffs()?;
-    report.warn_of("Tests were removed, changed or switched off in", &tests_switched_off(&diffs));
+    report.warn_of("Tests were removed, changed or switched off in", &tests_switched_off(changes));
     let mut whole = String::new();
     for FileDiff { text, .. } in &diffs {
         if whole.len() + text.len() <= MOST_STORED_BYTES {
@@ -91,10 +91,10 @@ pub(super) fn diff(
 pub fn part_of_diff(diff: &str, path: &str) -> String {
     let path = path.trim_start_matches("./").trim_end_matches('/');
     let is_about = |header: &str| {
-        let names = header.trim_end().replace('"', "") + " ";
-        ["a", "b"].iter().any(|side| {
-            [' ', '/'].iter().any(|end| names.contains(&format!(" {side}/{path}{end}")))
-        })
+        let names = header.trim_end().replace('"', "") + "/";
+        [format!("--git a/{path}/"), format!("--git a/{path} b/"), format!(" b/{path}/")]
+            .iter()
+            .any(|form| names.contains(form))
     };
     let mut is_wanted = false;
     let wanted = |line: &&str| {

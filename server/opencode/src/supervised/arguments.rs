@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     environment::SHELL_TIMEOUT_MS,
-    limits::{Access, Supervisor, WorkerLimits},
+    limits::{Access, ONLY_READS, Supervisor, WorkerLimits},
     patch,
 };
 use crate::{
@@ -56,6 +56,7 @@ impl Review<'_> {
                 self.file(args, Access::Edit)
             }
             "patch" | "apply_patch" if limits.edits.is_some() => self.patch(args),
+            "write" | "edit" | "multiedit" | "patch" | "apply_patch" => Err(ONLY_READS.into()),
             "question" if !limits.unattended => Ok(json!({})),
             _ if SHELL_TOOLS.contains(&tool) && limits.shell => self.shell(args),
             _ if SUBAGENT_TOOLS.contains(&tool) => self.subagent(args),
@@ -66,7 +67,11 @@ impl Review<'_> {
     }
 
     fn locate(&self, given: &str, access: Access) -> Result<String, String> {
-        let path = self.supervisor.locate(&self.paths.absolute(given), access)?;
+        let path = self.paths.absolute(given);
+        let path = match self.limits.shell {
+            true => self.supervisor.locate_beside_shell(&path, access)?,
+            false => self.supervisor.locate(&path, access)?,
+        };
         path.into_os_string().into_string().map_err(|path| format!("{path:?} is not valid UTF-8."))
     }
 
@@ -136,6 +141,7 @@ impl Review<'_> {
         }
         self.supervisor.ticket()?;
         let mut changes = self.folder(args, "workdir")?;
+        changes["command"] = json!(self.supervisor.command(text(args, "command")?));
         if args["timeout"].is_null() {
             changes["timeout"] = json!(SHELL_TIMEOUT_MS);
         }

@@ -8,7 +8,8 @@ use ocmcp_base::private;
 
 use super::contents::Contents;
 use super::git_folders::{GitFolders, ORIGINS};
-use super::options::CopyOptions;
+use super::mounts::mount_inside;
+use super::options::{CopyOptions, IgnoredFolders};
 use super::scrub::scrub;
 use super::slot::Slot;
 use super::sync::Writer;
@@ -28,6 +29,8 @@ pub struct Lease {
     pub(super) slot: Slot,
     /// `None` once released.
     lock: Option<FileLock>,
+    /// Held from when the release is announced.
+    cleaning: Option<FileLock>,
     pub(super) options: CopyOptions,
     pub(super) contents: Contents,
     pub(super) top: PathBuf,
@@ -47,6 +50,11 @@ impl Store {
     pub fn lease(&self, root: &Path, options: CopyOptions) -> Result<Lease> {
         let snapshot = self.snapshot(root)?;
         let project = snapshot.project.clone();
+        if options.ignored == IgnoredFolders::Layered
+            && let Some(mount) = mount_inside(project.top())
+        {
+            return Err(Error::MountInside { root: project.top().to_owned(), mount });
+        }
         let contents = Contents::choose(snapshot, &options)?;
         let (slot, lock) = self.take_slot(project.top())?;
         let top = slot.copy_of(project.top());
@@ -55,6 +63,7 @@ impl Store {
             path: project.folder().under(&top),
             scratch: slot.0.join("scratch"),
             lock: Some(lock),
+            cleaning: None,
             table: Folders::new(),
             git: GitFolders::default(),
             packages_seen: Folders::new(),
@@ -137,6 +146,14 @@ impl Lease {
         self.scrub()
     }
 
+    /// Makes the project's next lease wait for this copy, which is far quicker than making another. Release it next.
+    pub fn announce_release(&mut self) {
+        if let (Some(lock), None) = (&self.lock, &self.cleaning) {
+            disk::mark_used(lock);
+            self.cleaning = disk::lock(&self.slot.cleaning_file(), Access::Exclusive).ok();
+        }
+    }
+
     /// Cleans the copy for its next lease, which takes a walk and deleting what was left in it. A copy whose baseline
     /// still stands is left as it is. Returns the tops of the copies that were removed to keep the pool's bound.
     pub fn release(mut self) -> Vec<PathBuf> {
@@ -145,12 +162,13 @@ impl Lease {
 
     /// Whatever fails here leaves the slot dirty, and its next lease repairs it.
     fn give_back(&mut self) -> Vec<PathBuf> {
-        let Some(lock) = self.lock.take() else { return Vec::new() };
-        disk::mark_used(&lock);
+        self.announce_release();
+        let (cleaning, Some(lock)) = (self.cleaning.take(), self.lock.take()) else {
+            return Vec::new();
+        };
         if self.slot.is_reserved() {
             return Vec::new();
         }
-        let cleaning = disk::lock(&self.slot.cleaning_file(), Access::Exclusive);
         let evicted = self.store.evict_surplus(&self.slot).unwrap_or_default();
         if self.slot.0.exists() {
             let _ = self
