@@ -43,13 +43,13 @@ impl RouteTool {
     fn run<'a>(&'static self, call: &'a Call, args: Value) -> Running<'a> {
         Box::pin(async move {
             let directory = args["directory"].as_str();
-            // The host of guarded sessions runs nothing outside a delegation.
-            let runs_something = [routes::MESSAGE_SHELL.name, routes::SESSION_SUMMARIZE.name]
-                .contains(&self.route.name);
+            // These depend on the user's own set-up, of which the host of guarded sessions has only part.
+            let is_plain =
+                [&routes::MESSAGE_SHELL, &routes::SESSION_SUMMARIZE, &routes::SESSION_SHARE]
+                    .iter()
+                    .any(|route| route.name == self.route.name);
             let site = match self.session.and_then(|name| args[name].as_str()) {
-                Some(session) if !runs_something => {
-                    call.site_of_session(directory, session).await?
-                }
+                Some(session) if !is_plain => call.site_of_session(directory, session).await?,
                 session => call.site(directory, session).await?,
             };
             let is_copy = async || {
