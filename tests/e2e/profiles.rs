@@ -20,6 +20,66 @@ fn the_default_list_is_short() {
 }
 
 #[test]
+fn the_default_list_has_the_guarded_tools_and_the_plain_ones_say_that_they_are_not() {
+    let (usual, full) = (server(&[]), json!(server(&["--profile", "full"]).tools()));
+    let listed = json!(usual.tools());
+    let plain = [
+        "opencode_run",
+        "opencode_fire",
+        "opencode_ask",
+        "opencode_reply",
+        "opencode_message_send",
+        "opencode_message_send_async",
+        "opencode_command_execute",
+        "opencode_shell_execute",
+        "opencode_session_init",
+        "opencode_tui_submit_prompt",
+        "send_message",
+    ];
+
+    assert_eq!(listed[0]["name"], "opencode_delegate");
+    assert_eq!(record(&listed, "name", "opencode_diff")["annotations"]["readOnlyHint"], true);
+    for tool in plain {
+        let description = &record(&full, "name", tool)["description"];
+        assert_contains(description, "as the user set it up, with no sandbox");
+        assert!(!listed.to_string().contains(tool), "the default list names {tool}");
+    }
+    assert_completed(&run(&usual, &Script::saying("Still here."), &Project::new()), "Still here.");
+}
+
+#[test]
+fn prompts_prefer_delegation_and_say_which_tools_are_not_listed() {
+    let all = server(&["--profile", "full"]).tool_names();
+    for (profile, starter) in [
+        ("default", "opencode_delegate"),
+        ("opencode-delegate", "opencode_delegate"),
+        ("essential", "opencode_run"),
+    ] {
+        let mcp = server(&["--profile", profile]);
+        let listed = mcp.tool_names();
+        for name in column(&mcp.request("prompts/list", json!({}))["prompts"], "name") {
+            let arguments = json!({ "sessionId": "ses_1", "issue": "A.", "description": "B." });
+            let prompt =
+                mcp.request("prompts/get", json!({ "name": name, "arguments": arguments }));
+            let text = prompt["messages"][0]["content"]["text"].as_str().unwrap();
+            let (notes, body): (Vec<_>, Vec<_>) =
+                text.split("\n\n").partition(|part| part.to_lowercase().contains("these tools"));
+
+            for tool in
+                all.iter().filter(|tool| tool.contains('_') && body.concat().contains(*tool))
+            {
+                assert_ne!(listed.contains(tool), notes.concat().contains(tool), "{tool}: {text}");
+            }
+            assert!(profile == "default" || !text.contains("call_tool"), "{text}");
+            if ["opencode-best-practices", "opencode-debug", "opencode-implement"].contains(&&*name)
+            {
+                assert_contains(text, starter);
+            }
+        }
+    }
+}
+
+#[test]
 fn each_servers_profile_lists_its_tools_with_its_defaults() {
     for (profile, count, key) in
         [("essential", 25, "data"), ("opencode-mcp", 87, "data"), ("opencode-http-mcp", 92, "jobs")]
@@ -41,6 +101,25 @@ fn each_servers_profile_lists_its_tools_with_its_defaults() {
         assert_eq!(mcp.call("opencode_job_list", json!({})).ok(), json!({ key: [] }));
         assert_eq!(mcp.call("list_workspaces", json!({})).error_code(), "TOOL_DISABLED");
     }
+}
+
+#[test]
+fn in_place_of_opencode_delegate_work_is_done_in_the_project_and_reported_in_its_shape() {
+    let (mcp, project) = (server(&["--profile", "opencode-delegate"]), Project::new());
+    let checked = |command: &str| json!({ "verifyCmd": command, "maxHealRetries": 0 });
+
+    let failed = delegate(&mcp, &writing("a.txt", "x"), &project, checked("false"));
+    let idle = delegate(&mcp, &Script::saying("Nothing."), &project, checked("true"));
+
+    assert_outcome(&failed, "VERIFIED_FAIL_AFTER_RETRIES", &["a.txt"]);
+    assert_eq!(project.read("a.txt"), "x");
+    assert_contains(&failed["sandbox"], "a shell for the worker");
+    let waited = wait(&mcp, &failed).json();
+    assert_eq!((&waited["status"], &waited["result"]), (&json!("failed"), &failed));
+    assert_eq!(
+        (&idle["schema"], &idle["status"], &idle["touchedFiles"], &idle["verifyResult"]["passed"]),
+        (&json!("opencode-bridge.result.v1"), &json!("VERIFIED_PASS"), &json!([]), &json!(true))
+    );
 }
 
 #[test]

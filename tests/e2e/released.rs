@@ -78,7 +78,9 @@ impl Released {
         let mcp = self.launch.spawn();
         for id in self.recorded("unfinished") {
             let ended = wait(&mcp, &json!({ "jobId": id })).json();
-            assert!(ended["error"]["code"].is_string(), "its session is gone, yet: {ended}");
+            // A delegation's report has the code at its top.
+            let code = ended.get("code").unwrap_or(&ended["error"]["code"]);
+            assert!(code.is_string(), "its session is gone, yet: {ended}");
         }
         mcp
     }
@@ -184,6 +186,12 @@ fn flattened(job: &Value) -> Value {
     if report["verifyResult"]["passed"] == true {
         report = without(report, &["verifyResult"]);
     }
+    // The counts stay, without the padding and the bars.
+    let counts = report["diffStat"].as_str().unwrap().lines().map(|line| {
+        let words = line.split_whitespace().filter(|word| word.contains(|c| !"+-".contains(c)));
+        words.collect::<Vec<_>>().join(" ")
+    });
+    report["diffStat"] = counts.collect::<Vec<_>>().join("\n").into();
     with(without(job.clone(), &["result"]), report)
 }
 
@@ -287,7 +295,7 @@ fn a_contract_still_binds_a_follow_up() {
         "VERIFIED_FAIL_AFTER_RETRIES"
     );
 
-    assert_eq!(go_on(&read_only, &writing("no.txt", "x"))["status"], "COMPLETED_UNVERIFIED");
+    assert_outcome(&go_on(&read_only, &writing("no.txt", "x")), "COMPLETED_UNVERIFIED", &[]);
     assert_eq!(content("no.txt"), None);
 
     let still_wrong = writing("isolated.txt", "wrong again");

@@ -5,6 +5,9 @@ pub struct Prompt {
     pub description: &'static str,
     pub arguments: &'static [PromptArgument],
     pub text: &'static [&'static str],
+    pub needs: &'static [&'static str],
+    /// Stands in for `text` when a tool in `needs` is turned off.
+    pub otherwise: &'static [&'static str],
 }
 
 pub struct PromptArgument {

@@ -42,9 +42,16 @@ struct RouteTool {
 impl RouteTool {
     fn run<'a>(&'static self, call: &'a Call, args: Value) -> Running<'a> {
         Box::pin(async move {
-            let site = call
-                .site(args["directory"].as_str(), self.session.and_then(|name| args[name].as_str()))
-                .await?;
+            let directory = args["directory"].as_str();
+            // These depend on the user's own set-up, of which the host of guarded sessions has only part.
+            let is_plain =
+                [&routes::MESSAGE_SHELL, &routes::SESSION_SUMMARIZE, &routes::SESSION_SHARE]
+                    .iter()
+                    .any(|route| route.name == self.route.name);
+            let site = match self.session.and_then(|name| args[name].as_str()) {
+                Some(session) if !is_plain => call.site_of_session(directory, session).await?,
+                session => call.site(directory, session).await?,
+            };
             let is_copy = async || {
                 Ok::<_, crate::error::Error>(call.app.engine().await?.is_copy(site.directory()))
             };
