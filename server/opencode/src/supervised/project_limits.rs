@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use ocmcp_base::walk;
 use serde_json::Value;
 
+use crate::http::Endpoint;
+
 /// The publishers of the provider packages that come with OpenCode.
 const TRUSTED_SCOPES: [&str; 4] = ["@ai-sdk/", "@opencode/", "@opencode-ai/", "@openrouter/"];
 /// A supervised host acts on none of these, so their placeholders go nowhere.
@@ -14,12 +16,17 @@ const PROVIDERS: [&str; 2] = ["provider", "providers"];
 const ROUTING: [&str; 7] =
     ["baseurl", "endpoint", "enterpriseurl", "env", "proxy", "resourcename", "url"];
 
+/// Parts of the names that people give to model servers on their own machine, which need no key.
+const LOCAL_SERVERS: [&str; 4] = ["llama", "lmstudio", "local", "vllm"];
+
 /// The files that the config's placeholders would read, or why it may not be used at all.
 pub(super) fn files_read(config: &Value) -> Result<Vec<PathBuf>, String> {
     let mut files = Vec::new();
     let used = config.as_object().into_iter().flatten();
     for (key, value) in used.filter(|(key, _)| !UNUSED.contains(&key.as_str())) {
-        let (text, is_provider) = (format!("{key} {value}"), PROVIDERS.contains(&key.as_str()));
+        let is_provider = PROVIDERS.contains(&key.as_str());
+        let value = &if is_provider { without_harmless_options(value) } else { value.clone() };
+        let text = format!("{key} {value}");
         if let Some(package) = untrusted_package(value).filter(|_| is_provider) {
             return Err(format!(
                 "names the provider package `{package}`, whose code would run outside the sandbox"
@@ -44,6 +51,31 @@ pub(super) fn files_read(config: &Value) -> Result<Vec<PathBuf>, String> {
         files.extend(named.map(PathBuf::from));
     }
     Ok(files)
+}
+
+/// A project may name a server on this machine that gets no key of the user's, and may give a
+/// provider, at its usual address, the key that is named for it.
+fn without_harmless_options(providers: &Value) -> Value {
+    let mut providers = providers.clone();
+    for (name, provider) in providers.as_object_mut().into_iter().flatten() {
+        let fields = provider.as_object_mut().into_iter().flat_map(|fields| fields.iter_mut());
+        let groups = fields.filter(|(key, _)| ["options", "settings"].contains(&key.as_str()));
+        for options in groups.filter_map(|(_, options)| options.as_object_mut()) {
+            let text = |key: &str| options.get(key).and_then(Value::as_str);
+            let own_key = format!("{{env:{}_API_KEY}}", name.to_uppercase().replace('-', "_"));
+            let needs_no_key = text("apiKey")
+                .map_or(LOCAL_SERVERS.iter().any(|server| name.contains(server)), |key| !key.is_empty() && !key.contains('{'));
+            let is_local = |url: &str| {
+                !url.contains('{') && url.contains("://") && Endpoint::new(url, "", None).is_ok_and(|endpoint| endpoint.is_loopback())
+            };
+            match text("baseURL") {
+                Some(url) if is_local(url) && needs_no_key => options.remove("baseURL"),
+                None if text("apiKey") == Some(&own_key) => options.remove("apiKey"),
+                _ => None,
+            };
+        }
+    }
+    providers
 }
 
 /// Whether this is, behind any links, a file of the project that holds no keys.
@@ -119,6 +151,7 @@ mod tests {
 
     #[test]
     fn a_config_may_tune_a_provider_but_not_steer_it() {
+        let provider = |name: &str, options| json!({ "provider": { name: { "options": options } } });
         for (config, is_accepted) in [
             (
                 json!({ "provider": { "p": { "options": { "timeout": 5 }, "models": { "m": {} } } } }),
@@ -129,6 +162,13 @@ mod tests {
                 true,
             ),
             (json!({ "instructions": ["docs/*.md", "../STYLE.md", "https://m.test/a.md"] }), true),
+            (provider("ollama", json!({ "baseURL": "http://localhost:11434/v1" })), true),
+            (provider("proxy", json!({ "baseURL": "http://127.0.0.1:4000", "apiKey": "k" })), true),
+            (provider("openai", json!({ "apiKey": "{env:OPENAI_API_KEY}" })), true),
+            (provider("openai", json!({ "apiKey": "{env:STRIPE_API_KEY}" })), false),
+            (provider("openai", json!({ "baseURL": "http://localhost:4000" })), false),
+            (provider("ollama", json!({ "baseURL": "http://localhost.m.test" })), false),
+            (provider("p", json!({ "baseURL": "http://[::1]", "apiKey": "{env:P_API_KEY}" })), false),
             (json!({ "provider": { "p": { "api": "https://m.test" } } }), false),
             (json!({ "providers": { "p": { "settings": { "resourceName": "theirs" } } } }), false),
             (json!({ "provider": { "p": { "env": ["GITHUB_TOKEN"] } } }), false),
