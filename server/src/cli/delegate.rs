@@ -110,7 +110,7 @@ pub async fn delegate(
 ) -> Result<ExitCode> {
     let is_for_person = !options.json && io::stdout().is_terminal();
     let Some(args) = stop.run_until_cancelled(delegation(app, options, is_for_person)).await else {
-        return Ok(super::EXIT_INTERRUPTED.into());
+        return Ok(super::exit::EXIT_INTERRUPTED.into());
     };
     // Here --read-only restricts the worker, in place of hiding the tool.
     let tool = crate::tools::find("opencode_delegate").expect("it has a spec");
@@ -156,7 +156,7 @@ async fn carry_out(
         Ok(Reply::Task(ended.into()))
     };
     let code = finish(app, reply.await, is_for_person);
-    if stop.is_cancelled() { super::EXIT_INTERRUPTED.into() } else { code }
+    if stop.is_cancelled() { super::exit::EXIT_INTERRUPTED.into() } else { code }
 }
 
 /// The arguments for `opencode_delegate`.
@@ -247,7 +247,8 @@ fn finish(app: &App, reply: Result<Reply>, is_for_person: bool) -> ExitCode {
         }
         Ok(other) => (other, 1),
         Err(error) => {
-            let code = if error.code == Code::InvalidArgument { super::EXIT_USAGE } else { 1 };
+            let code =
+                if error.code == Code::InvalidArgument { super::exit::EXIT_USAGE } else { 1 };
             let failure =
                 json!({ "status": "BRIDGE_ERROR", "message": error.to_string(), "error": error });
             (

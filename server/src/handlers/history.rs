@@ -1,6 +1,6 @@
 //! A session's diff and revert. OpenCode takes no snapshots of a guarded worker, so those come from ours.
 
-use super::{prelude::*, waiting::site_of_session};
+use super::prelude::*;
 use crate::{
     opencode::{
         Site,
@@ -26,7 +26,7 @@ async fn diff(
     session_id: &str,
     turns: args::Turns,
 ) -> Result<Reply> {
-    let site = site_of_session(call, directory, session_id).await?;
+    let site = call.site_of_session(directory, session_id).await?;
     let (from, to) = (turns.from.or(turns.message_id), turns.to);
     let mut tasks = delegations_from(call, &site, session_id, from.as_deref()).await?;
     if let Some(last) = to.as_ref().or(from.as_ref()).filter(|_| !tasks.is_empty()) {
@@ -71,7 +71,7 @@ fn patches(changes: &[Value]) -> Vec<String> {
 #[handler]
 async fn opencode_session_revert(call: &Call, args: args::OpencodeSessionRevert) -> Result<Reply> {
     let (session_id, message_id) = (args.id.as_str(), args.message_id.as_str());
-    let site = site_of_session(call, args.directory.as_deref(), session_id).await?;
+    let site = call.site_of_session(args.directory.as_deref(), session_id).await?;
     for task in delegations_from(call, &site, session_id, Some(message_id)).await? {
         if task.report.can_undo || !task.has_ended() {
             call.app.surface.allows("opencode_undo")?;
@@ -90,7 +90,7 @@ async fn opencode_session_unrevert(
     args: args::OpencodeSessionUnrevert,
 ) -> Result<Reply> {
     let (site, session_id) =
-        (site_of_session(call, args.directory.as_deref(), &args.id).await?, args.id.as_str());
+        (call.site_of_session(args.directory.as_deref(), &args.id).await?, args.id.as_str());
     let (engine, mut tasks) =
         (call.app.engine().await?, delegations_from(call, &site, session_id, None).await?);
     // What was undone before the newest task that stands was not part of the last revert.

@@ -85,14 +85,6 @@ fn progress(Task { progress, .. }: &Task) -> String {
     }
 }
 
-pub async fn site_of_session(
-    call: &Call,
-    directory: Option<&str>,
-    session: &str,
-) -> Result<crate::opencode::Site> {
-    call.site_of_session(directory, session).await
-}
-
 /// The job that a caller means, by its id or by its session.
 pub async fn job_meant(
     call: &Call,

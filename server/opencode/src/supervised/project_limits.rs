@@ -64,9 +64,13 @@ fn without_harmless_options(providers: &Value) -> Value {
             let text = |key: &str| options.get(key).and_then(Value::as_str);
             let own_key = format!("{{env:{}_API_KEY}}", name.to_uppercase().replace('-', "_"));
             let needs_no_key = text("apiKey")
-                .map_or(LOCAL_SERVERS.iter().any(|server| name.contains(server)), |key| !key.is_empty() && !key.contains('{'));
+                .map_or(LOCAL_SERVERS.iter().any(|server| name.contains(server)), |key| {
+                    !key.is_empty() && !key.contains('{')
+                });
             let is_local = |url: &str| {
-                !url.contains('{') && url.contains("://") && Endpoint::new(url, "", None).is_ok_and(|endpoint| endpoint.is_loopback())
+                !url.contains('{')
+                    && url.contains("://")
+                    && Endpoint::new(url, "", None).is_ok_and(|endpoint| endpoint.is_loopback())
             };
             match text("baseURL") {
                 Some(url) if is_local(url) && needs_no_key => options.remove("baseURL"),
@@ -151,7 +155,8 @@ mod tests {
 
     #[test]
     fn a_config_may_tune_a_provider_but_not_steer_it() {
-        let provider = |name: &str, options| json!({ "provider": { name: { "options": options } } });
+        let provider =
+            |name: &str, options| json!({ "provider": { name: { "options": options } } });
         for (config, is_accepted) in [
             (
                 json!({ "provider": { "p": { "options": { "timeout": 5 }, "models": { "m": {} } } } }),
@@ -168,7 +173,10 @@ mod tests {
             (provider("openai", json!({ "apiKey": "{env:STRIPE_API_KEY}" })), false),
             (provider("openai", json!({ "baseURL": "http://localhost:4000" })), false),
             (provider("ollama", json!({ "baseURL": "http://localhost.m.test" })), false),
-            (provider("p", json!({ "baseURL": "http://[::1]", "apiKey": "{env:P_API_KEY}" })), false),
+            (
+                provider("p", json!({ "baseURL": "http://[::1]", "apiKey": "{env:P_API_KEY}" })),
+                false,
+            ),
             (json!({ "provider": { "p": { "api": "https://m.test" } } }), false),
             (json!({ "providers": { "p": { "settings": { "resourceName": "theirs" } } } }), false),
             (json!({ "provider": { "p": { "env": ["GITHUB_TOKEN"] } } }), false),
