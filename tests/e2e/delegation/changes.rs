@@ -43,6 +43,18 @@ on_both_hosts! {
         assert_eq!((&report["changedByCheck"], project.read("README.md")), (&json!(["README.md", "report.xml"]), readme));
     }
 
+    fn an_ignored_file_that_the_check_overwrote_can_be_restored(host: &Host) {
+        let (mcp, project) = (Mcp::attached(host), Project::new());
+        project.write(".gitignore", "dev.db");
+        project.write("dev.db", "my data");
+
+        let report = delegate(&mcp, &writing("a.txt", "x"), &project, json!({ "isolation": "none", "verifyCmd": "echo > dev.db" }));
+
+        assert_eq!(project.read("dev.db"), "\n");
+        mcp.call("opencode_undo", json!({ "jobId": format!("{}-meanwhile", report["jobId"].as_str().unwrap()) })).ok();
+        assert_eq!((project.read("dev.db"), project.exists("a.txt")), ("my data".into(), true));
+    }
+
     fn what_the_user_writes_meanwhile_is_never_lost_to_an_undo(host: &Host) {
         let mcp = unconfined(host);
         for uses_shell in [false, true] {

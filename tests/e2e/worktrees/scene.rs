@@ -18,7 +18,8 @@ pub enum Sandbox {
     Landlock,
 }
 
-/// Turns `fn name(launch: Launch, sandbox: Sandbox)` into a test for each host and each sandbox.
+/// Turns `fn name(launch: Launch, sandbox: Sandbox)` into a test on each host, and one under Landlock.
+/// A copy is made in the same way for both hosts, and `confinement` tries Landlock on each.
 macro_rules! everywhere {
     ($name:ident) => {
         mod $name {
@@ -28,10 +29,11 @@ macro_rules! everywhere {
                 fn namespaces(dialect: Dialect) {
                     super::$name(Sandbox::Namespaces.launch(dialect), Sandbox::Namespaces);
                 }
+            }
 
-                fn landlock(dialect: Dialect) {
-                    super::$name(Sandbox::Landlock.launch(dialect), Sandbox::Landlock);
-                }
+            #[test]
+            fn landlock() {
+                super::$name(Sandbox::Landlock.launch(Dialect::V2), Sandbox::Landlock);
             }
         }
     };

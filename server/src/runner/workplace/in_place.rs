@@ -108,22 +108,25 @@ impl InPlace {
                 report.changed_by_check.push(change.path.clone());
             }
         }
-        let mut meanwhile = to_undo.clone();
-        meanwhile.retain(|change| authors.is_someone_elses(change));
-        // A plugin may have made them for the worker, so the earlier content is kept too.
-        if !meanwhile.is_empty()
-            && let Err(error) = self.trees.save_undo(&format!("{}-meanwhile", self.id), &meanwhile)
-        {
-            tracing::warn!("{error}");
-        }
         let is_checks_damage =
             |change: &Change| !authors.is_someone_elses(change) && change.kind != ChangeKind::Added;
         // An ignored file that was only changed may be a running application's, and would block the undo.
         let is_worth_undoing =
             |change: &Change| !change.ignored || change.kind == ChangeKind::Deleted;
-        to_undo.retain(|change| {
+        let is_tasks = |change: &Change| {
             authors.is_workers(change) || (is_checks_damage(change) && is_worth_undoing(change))
+        };
+        // The check or a plugin may have made the other changes, so their earlier content is kept too.
+        let mut meanwhile = to_undo.clone();
+        meanwhile.retain(|change| {
+            !is_tasks(change) && (authors.is_someone_elses(change) || is_checks_damage(change))
         });
+        if !meanwhile.is_empty()
+            && let Err(error) = self.trees.save_undo(&format!("{}-meanwhile", self.id), &meanwhile)
+        {
+            tracing::warn!("{error}");
+        }
+        to_undo.retain(is_tasks);
         if !view.confinement.is_off() {
             self.take_out_later_files(report, scope)?;
         }
