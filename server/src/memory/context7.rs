@@ -26,7 +26,7 @@ const MOST_BYTES: usize = 1 << 20;
 
 /// When Context7 is asked.
 #[derive(Clone)]
-pub struct Policy {
+pub struct LookupRules {
     pub is_enabled: bool,
     /// Empty for none.
     pub key: String,
@@ -41,7 +41,7 @@ pub struct Documentation {
 
 pub struct Context7 {
     base: String,
-    policy: Mutex<Policy>,
+    policy: Mutex<LookupRules>,
     /// Until when no request is sent, and why.
     pause: Mutex<Option<(Instant, Error)>>,
     http: OnceCell<Client>,
@@ -49,7 +49,7 @@ pub struct Context7 {
 }
 
 impl Context7 {
-    pub(super) fn new(base: &str, policy: Policy) -> Self {
+    pub(super) fn new(base: &str, policy: LookupRules) -> Self {
         Self {
             base: base.trim().trim_end_matches('/').to_owned(),
             policy: policy.into(),
@@ -59,12 +59,12 @@ impl Context7 {
         }
     }
 
-    pub fn policy(&self) -> Policy {
+    pub fn policy(&self) -> LookupRules {
         self.policy.lock().clone()
     }
 
     /// Also ends a pause, since a new key has limits of its own.
-    pub fn configure(&self, change: impl FnOnce(&mut Policy)) {
+    pub fn configure(&self, change: impl FnOnce(&mut LookupRules)) {
         change(&mut self.policy.lock());
         self.pause.lock().take();
     }

@@ -16,7 +16,7 @@ use std::{
     time::Duration,
 };
 
-pub use context7::{Context7, Policy};
+pub use context7::{Context7, LookupRules};
 use ocmcp_memory::{Indexing, Project};
 pub use refine::Refinement;
 use rewrite::Rewriter;

@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use etcetera::BaseStrategy;
 use ocmcp_memory::EmbedderChoice;
 
-use super::{Context7, Memory, Policy, Rewriter};
+use super::{Context7, LookupRules, Memory, Rewriter};
 use crate::{
     error::{Code, Result},
     settings::{Settings, expand_home, user_folders},
@@ -61,7 +61,7 @@ fn embedder(settings: &Settings) -> Result<EmbedderChoice> {
     }
 }
 
-fn policy(settings: &Settings) -> Result<Policy> {
+fn policy(settings: &Settings) -> Result<LookupRules> {
     let threshold = settings.local_confidence_threshold;
     if !(0.0..=1.0).contains(&threshold) {
         return Err(Code::InvalidSetting.error(format!(
@@ -69,7 +69,7 @@ fn policy(settings: &Settings) -> Result<Policy> {
         )));
     }
     let key = settings.context7_api_key.as_deref().unwrap_or_default().trim().to_owned();
-    Ok(Policy {
+    Ok(LookupRules {
         is_enabled: settings.enable_context7.unwrap_or(!key.is_empty()),
         key,
         is_hybrid: settings.use_hybrid,

@@ -103,6 +103,11 @@ impl Admission<'_> {
             && confinement.mechanism().is_some();
         let was_isolated =
             std::mem::replace(&mut terms.isolated, !terms.read_only && (needs_copy || gets_copy));
+        if was_isolated && terms.read_only {
+            return Err(Code::InvalidArgument
+                .error("A session that worked in a worktree cannot become read-only.")
+                .next("Leave out `sessionId` to start a review."));
+        }
         refuse_contradictions(&terms, asked, request.session.is_some() && !was_isolated)?;
 
         let models = Models::for_delegation(site, self.settings).await?;

@@ -6,7 +6,7 @@ use super::{
     check::{commands, tests_switched_off},
     warden::Masks,
 };
-use crate::{error::Result, task::Report};
+use crate::{error::Result, opencode::records::ToolUse, task::Report};
 
 /// A longer diff is given as a count for each file.
 const SHORT_DIFF_CHARS: usize = 4000;
@@ -46,18 +46,23 @@ pub(super) fn warn_of_lasting_effects(report: &mut Report, changes: &Changes) {
 
 /// The files in which the worker threw away the user's uncommitted work. To delete a file by its
 /// name may be the task, and only earns a warning; a sweep such as `git clean` never is.
-pub(super) fn discarded_work(report: &mut Report, changes: &Changes) -> Vec<String> {
+/// `held` is the report of the work that this task started from, whose findings still stand.
+pub(super) fn discarded_work(
+    report: &mut Report,
+    changes: &Changes,
+    held: Option<&Report>,
+) -> Vec<String> {
+    let was_discarded = |path: &String| held.is_some_and(|held| held.discarded.contains(path));
+    let was_excused = |path: &String| {
+        held.is_some_and(|held| held.touched.contains(path)) && !was_discarded(path)
+    };
     let is_meant = |path: &String| {
-        let name = path.rsplit('/').next().unwrap_or_default();
         changes
             .files()
             .iter()
             .any(|change| change.path == *path && change.kind == ChangeKind::Deleted)
-            && report
-                .work
-                .tools
-                .iter()
-                .any(|call| call.target.as_ref().is_some_and(|target| target.contains(name)))
+            && (was_excused(path)
+                || report.work.tools.iter().any(|call| deletes_by_name(call, path)))
     };
     let (meant, mut discarded): (Vec<_>, Vec<_>) =
         changes.discarded_work().into_iter().partition(is_meant);
@@ -65,11 +70,26 @@ pub(super) fn discarded_work(report: &mut Report, changes: &Changes) -> Vec<Stri
     let mut overwritten = changes.overwritten_work();
     overwritten.retain(|path| !discarded.contains(path));
     // To rewrite the user's new lines may be the task too, but hardly by way of git.
-    if report.work.tools.iter().filter_map(|call| call.target.as_deref()).any(reverts_with_git) {
-        discarded.append(&mut overwritten);
-    }
+    let used_git =
+        report.work.tools.iter().filter_map(|call| call.target.as_deref()).any(reverts_with_git);
+    discarded.extend(overwritten.extract_if(.., |path| used_git || was_discarded(path)));
     report.warn_of("The worker replaced most of your uncommitted lines in", &overwritten);
+    report.discarded.clone_from(&discarded);
     discarded
+}
+
+/// Whether the call deletes the file, or a folder that holds it, by name.
+fn deletes_by_name(call: &ToolUse, path: &str) -> bool {
+    let names = |word: &String| {
+        let name = word.trim_end_matches('/').rsplit('/').next();
+        path.split('/').any(|part| Some(part) == name)
+    };
+    let removes = |words: &Vec<String>| {
+        words.iter().take(2).any(|word| ["rm", "unlink"].contains(&&**word))
+            && words.iter().any(names)
+    };
+    (call.name.ends_with("patch") && call.files.iter().any(names))
+        || call.target.iter().any(|line| commands(line).iter().any(removes))
 }
 
 fn reverts_with_git(line: &str) -> bool {

@@ -16,7 +16,7 @@ use super::{
     recovery::task_of_turn,
     request::Request,
     services::{Services, refuse_if_asking},
-    workplace::land,
+    workplace::{already_applied, land},
 };
 use crate::{
     advice, blocking,
@@ -97,9 +97,7 @@ impl Engine {
         }
         match &task.report {
             report if report.is_held || report.undone => Ok(task),
-            report if report.can_undo => Err(Code::Conflict
-                .error("That job's work is in the project already.")
-                .next("There is nothing left to do.")),
+            report if report.can_undo => Err(already_applied()),
             _ => Err(Code::NotFound
                 .error("That job has no work that is held.")
                 .next(advice::LIST_JOBS)),

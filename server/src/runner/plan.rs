@@ -13,7 +13,7 @@ use crate::{
         records::{Agent, Session},
         turn::Prompt,
     },
-    task::{Briefing, Contract, Task, course::Origin},
+    task::{Briefing, Contract, Report, Task, course::Origin},
 };
 
 #[derive(Clone)]
@@ -75,7 +75,12 @@ impl Plan {
 }
 
 impl Writing {
-    /// The id of held work to start from.
+    /// The report of held work to start from.
+    pub fn held_report(&self) -> Option<&Report> {
+        self.earlier.as_ref().map(|task| &task.report).filter(|report| report.is_held)
+    }
+
+    /// The id of that work.
     pub fn held_work(&self) -> Option<&str> {
         self.earlier.as_ref().filter(|task| task.report.is_held).map(|task| task.work_id())
     }

@@ -19,7 +19,7 @@ impl From<rusqlite::Error> for Unfit {
 }
 
 /// Writes nothing until the file is known to be whole, and ours.
-pub fn prepare(connection: &mut Connection) -> Result<(), Unfit> {
+pub fn prepare(connection: &mut Connection, is_on_network: bool) -> Result<(), Unfit> {
     let number = |pragma| connection.pragma_query_value(None, pragma, |row| row.get::<_, i32>(0));
     let version = number("user_version")? as usize;
     let tables: i32 =
@@ -34,8 +34,9 @@ pub fn prepare(connection: &mut Connection) -> Result<(), Unfit> {
     if health != "ok" {
         return Err(Unfit::Damaged("it is damaged".into()));
     }
-    // With a write-ahead log, a commit survives our death without waiting for the disk.
-    connection.pragma_update(None, "journal_mode", "WAL")?;
+    // With a write-ahead log, a commit survives our death without waiting for the disk. But that log
+    // needs shared memory, which the machines that mount a network file system do not have.
+    connection.pragma_update(None, "journal_mode", if is_on_network { "DELETE" } else { "WAL" })?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     connection.pragma_update(None, "foreign_keys", true)?;
     for (from, step) in MIGRATIONS.iter().enumerate().skip(version) {

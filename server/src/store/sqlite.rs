@@ -45,7 +45,10 @@ impl Store {
             .map_err(|error| unusable(&path, error))?;
         let connect = || Connection::open(&path).map_err(|error| unusable(&path, error));
         let mut writer = connect()?;
-        match owner.alone(|| prepare(&mut writer)).map_err(|error| unusable(&path, error))? {
+        match owner
+            .alone(|| prepare(&mut writer, is_on_network(folder)))
+            .map_err(|error| unusable(&path, error))?
+        {
             Ok(()) => {}
             Err(Unfit::Newer) => {
                 return Err(unusable(&path, "a newer ocmcp wrote it")
@@ -95,6 +98,19 @@ impl Store {
     }
 }
 
+#[cfg(target_os = "linux")]
+fn is_on_network(folder: &Path) -> bool {
+    /// The kernel's numbers for NFS, SMB, CIFS, SMB2, AFS, Ceph and Lustre.
+    const KINDS: [u32; 7] =
+        [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x5346_414f, 0x00c3_6400, 0x0bd0_0bd0];
+    rustix::fs::statfs(folder).is_ok_and(|system| KINDS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_on_network(_folder: &Path) -> bool {
+    false
+}
+
 fn unusable(path: &Path, why: impl std::fmt::Display) -> Error {
     Code::StoreUnavailable.error(format!(
         "The job store {} cannot be used: {why}. It was left as it is.",
@@ -127,6 +143,19 @@ mod tests {
 
         assert_eq!(tokio::join!(write, read_then_let_go), (Ok(1), Ok(0)));
         assert_eq!(count().await, Ok(1));
+    }
+
+    #[test]
+    fn only_a_store_on_a_local_disk_has_a_write_ahead_log() {
+        let folder = tempfile::tempdir().unwrap();
+        for (is_remote, mode) in [(is_on_network(folder.path()), "wal"), (true, "delete")] {
+            let mut db = Connection::open(folder.path().join("ocmcp.db")).unwrap();
+            assert!(prepare(&mut db, is_remote).is_ok());
+            assert_eq!(
+                db.pragma_query_value(None, "journal_mode", |row| row.get(0)),
+                Ok(mode.to_owned())
+            );
+        }
     }
 
     #[tokio::test]

@@ -40,6 +40,8 @@ pub struct Report {
     /// The whole diff, if it is short enough to show unasked.
     pub short_diff: Option<String>,
     pub unexpected: Vec<String>,
+    /// Files in which the worker threw away the user's uncommitted work.
+    pub discarded: Vec<String>,
     /// Existing tests, their configuration, and what the check runs, where the worker changed them.
     pub changed_check_files: Vec<String>,
     pub changed_by_check: Vec<String>,

@@ -50,6 +50,23 @@ on_both_dialects! {
         assert_eq!(project.git(&["status", "--porcelain"]), " M README.md\n");
     }
 
+    fn work_that_is_applied_twice_at_once_lands_once_and_keeps_its_lock_file(dialect: Dialect) {
+        let (mcp, project) = (Mcp::with_own_host(dialect), Project::new());
+        project.write("uv.lock", "old\n");
+        project.commit("Lock");
+        let terms = json!({ "allowedPaths": ["src"], "verifyCmd": "sleep 1; echo new > uv.lock", "apply": false });
+        let first = delegate(&mcp, &writing("src/a.txt", "a"), &project, terms);
+        let held = follow_up(&mcp, &first, &writing("src/b.txt", "b"), json!({}));
+        assert_outcome(&held, "VERIFIED_PASS", &["src/a.txt", "src/b.txt", "uv.lock"]);
+
+        let calls = [(); 2].map(|()| mcp.start("opencode_apply", with(handle(&held), json!({ "timeoutSeconds": 80 }))));
+
+        let texts = calls.map(|call| call.wait().text);
+        assert_eq!(texts.iter().filter(|text| text.contains("in the project already")).count(), 1, "{texts:?}");
+        mcp.call("opencode_undo", handle(&held)).ok();
+        assert_eq!(project.git(&["status", "--porcelain"]), "");
+    }
+
     fn a_follow_up_goes_on_from_held_work_after_the_copy_served_another_task(dialect: Dialect) {
         let (mcp, project) = (Mcp::with_own_host(dialect), Project::new());
         let terms = json!({ "allowedPaths": ["a.txt"], "verifyCmd": "cat a.txt b.txt c.txt", "maxHealRetries": 0 });

@@ -25,7 +25,7 @@ on_both_dialects! {
             ("git -c user.name=w -c user.email=w@example.com stash", "worktree", ("WORK_DISCARDED", "README.md")),
             ("git reset --hard; echo fix >> README.md", "worktree", ("WORK_DISCARDED", "README.md")),
             ("git clean -fd", "worktree", ("WORK_DISCARDED", "notes.txt")),
-            ("git clean -fd", "none", ("WORK_DISCARDED", "notes.txt")),
+            ("cat notes.txt; git clean -fd", "none", ("WORK_DISCARDED", "notes.txt")),
             ("git show HEAD:README.md > README.md", "none", ("WORK_DISCARDED", "README.md")),
             ("printf '# Project\\nFix.\\n' > README.md", "worktree", ("VERIFIED_PASS", "README.md")),
             ("rm notes.txt", "none", ("VERIFIED_PASS", "notes.txt")),
@@ -46,6 +46,14 @@ on_both_dialects! {
             }
         }
         assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+
+        let unchecked = json!({ "verifyCmd": "true && no-such-program" });
+        let first = delegate(&mcp, &shell("git reset --hard; echo fix >> README.md"), &project, unchecked);
+        let follow_up = json!({ "sessionId": first["sessionId"], "deltaBrief": writing("b.txt", "b").prompt(), "verifyCmd": "true", "timeoutSeconds": 80 });
+        assert_contains(&first["warnings"], "threw away your uncommitted work in: README.md");
+        assert_eq!(mcp.call("opencode_continue", follow_up).ok()["code"], "WORK_DISCARDED");
+        let reviewing = json!({ "sessionId": first["sessionId"], "readOnly": true, "models": ["spare", "tiny-free"] });
+        assert_eq!(mcp.call("opencode_delegate", brief(&shell("true"), &project, reviewing)).error_code(), "INVALID_ARGUMENT");
 
         let report = delegate(&mcp, &shell("sed -i 's/Project/Title/' README.md"), &project, json!({}));
         assert_eq!((report.get("warnings"), project.read("README.md")), (None, "# Title\nMy draft.\n".into()));

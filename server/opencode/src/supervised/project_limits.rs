@@ -58,6 +58,8 @@ pub(super) fn files_read(config: &Value) -> Result<Vec<PathBuf>, String> {
 fn without_harmless_options(providers: &Value) -> Value {
     let mut providers = providers.clone();
     for (name, provider) in providers.as_object_mut().into_iter().flatten() {
+        // A package brings its own address, and the project chooses the provider's name.
+        let has_package = has_key(provider, &["npm", "package"]);
         let fields = provider.as_object_mut().into_iter().flat_map(|fields| fields.iter_mut());
         let groups = fields.filter(|(key, _)| ["options", "settings"].contains(&key.as_str()));
         for options in groups.filter_map(|(_, options)| options.as_object_mut()) {
@@ -74,7 +76,9 @@ fn without_harmless_options(providers: &Value) -> Value {
             };
             match text("baseURL") {
                 Some(url) if is_local(url) && needs_no_key => options.remove("baseURL"),
-                None if text("apiKey") == Some(&own_key) => options.remove("apiKey"),
+                None if !has_package && text("apiKey") == Some(&own_key) => {
+                    options.remove("apiKey")
+                }
                 _ => None,
             };
         }
@@ -175,6 +179,10 @@ mod tests {
             (provider("ollama", json!({ "baseURL": "http://localhost.m.test" })), false),
             (
                 provider("p", json!({ "baseURL": "http://[::1]", "apiKey": "{env:P_API_KEY}" })),
+                false,
+            ),
+            (
+                json!({ "provider": { "p": { "npm": "@ai-sdk/openai", "options": { "apiKey": "{env:P_API_KEY}" } } } }),
                 false,
             ),
             (json!({ "provider": { "p": { "api": "https://m.test" } } }), false),

@@ -12,7 +12,7 @@ use crate::{
     runner::{
         changes::{describe, discarded_work},
         check::{self, Ran, Tampering, diagnose, digest},
-        workplace::{InCopy, Workplace, refresh_host_config},
+        workplace::{InCopy, Workplace, already_applied, refresh_host_config},
     },
     task::{
         CheckResult, TimeoutReason,
@@ -65,7 +65,7 @@ impl Driver {
         }
         Findings {
             outside_scope: self.report.unexpected.clone(),
-            discarded: discarded_work(&mut self.report, own),
+            discarded: discarded_work(&mut self.report, own, writing.held_report()),
             ..findings
         }
     }
@@ -197,6 +197,10 @@ impl Driver {
             return Ok(Event::Ended(End::Cancelled));
         }
         let id = self.run.task().work_id().to_owned();
+        // A second landing of the same work would replace its undo record with an empty one.
+        if id != self.run.id && self.services.trees().await?.can_undo(&id)? {
+            return Err(already_applied());
+        }
         block_in_place(|| copy_of(&mut self.workplace).land(&id, &mut self.report))?;
         // Before the lock goes, so that no other task of the race can land too.
         self.plan.rivals.iter().for_each(|rivals| rivals.cancel());

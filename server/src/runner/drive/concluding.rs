@@ -36,6 +36,10 @@ impl Driver {
             let (what, next) = setting_for(&refusal);
             self.report.warn(format!("A command of the worker seemed to need {what}. {next}"));
         }
+        if !matches!(&end, End::Failed(error) if error.code == Code::WorkDiscarded) {
+            let discarded = self.report.discarded.clone();
+            self.report.warn_of("The worker threw away your uncommitted work in", &discarded);
+        }
         if let End::Failed(error) = &mut end {
             self.explain(error).await;
         }

@@ -65,6 +65,10 @@ impl Driver {
                 ));
             }
             Some(writing) => {
+                // Held work includes the lock files that its check updated, whatever its scope.
+                if let Some(held) = writing.held_report() {
+                    self.report.changed_by_check.clone_from(&held.changed_by_check);
+                }
                 if let Some(check) = self
                     .plan
                     .contract

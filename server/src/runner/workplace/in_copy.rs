@@ -7,7 +7,10 @@ use std::{
 
 use ocmcp_tree::{Change, Changes, Lease, Scope, Store as Trees, TreeLock};
 
-use crate::{error::Result, task::Report};
+use crate::{
+    error::{Code, Error, Result},
+    task::Report,
+};
 
 /// Tools bring these up to date by themselves, so the check's version is the one to land.
 const LOCK_FILES: [&str; 13] = [
@@ -216,4 +219,10 @@ pub fn land(trees: &Trees, id: &str, work: &Changes, report: &mut Report) -> Res
     (report.applied, report.can_undo) = (Some(true), true);
     report.warn_of("These were merged with edits that were made meanwhile", &landed.merged);
     Ok(())
+}
+
+pub fn already_applied() -> Error {
+    Code::Conflict
+        .error("That job's work is in the project already.")
+        .next("There is nothing left to do.")
 }

@@ -7,6 +7,6 @@ mod in_place;
 mod place;
 
 pub use host_config::refresh_host_config;
-pub use in_copy::{InCopy, hold, land};
+pub use in_copy::{InCopy, already_applied, hold, land};
 pub use in_place::{InPlace, save_undo};
 pub use place::Workplace;
