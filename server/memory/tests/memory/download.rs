@@ -28,7 +28,7 @@ async fn a_download_with_the_wrong_checksum_is_refused_and_keywords_still_work()
         matches!(&error, Error::ModelDownload { cause, .. } if cause.contains("checksum")),
         "{error}"
     );
-    assert_eq!(memory.embedder_status(), EmbedderStatus::Unavailable { reason: error.to_string() });
+    assert_eq!(memory.embedder_status(), EmbedderStatus::Unavailable { reason: error.in_full() });
 
     let app = world.project("app").await;
     let id = learn(&memory, &app, "marmalade").await;

@@ -94,8 +94,12 @@ export default {
     // The hook above does not run for a call that failed.
     async "experimental.chat.messages.transform"(_, { messages }) {
       const failed = messages.flatMap(({ parts }) => parts).filter(({ state }) => state?.status === "error");
+      if (failed.length === 0) return;
       const places = failed.flatMap(({ state }) => [[state, "error"], [state.metadata, "output"]]);
-      if (failed.length > 0) await screen(options, { sessionID: failed[0].sessionID, tool: "failed" }, places);
+      // To throw here would end the turn, so texts that cannot be screened give way to the reason.
+      await screen(options, { sessionID: failed[0].sessionID, tool: "failed" }, places).catch(({ message }) => {
+        for (const [holder, key] of places) if (typeof holder?.[key] === "string") holder[key] = message;
+      });
     },
     "shell.env"({ sessionID }, { env }) {
       env.OPENCODE_SESSION_ID = sessionID;

@@ -172,7 +172,10 @@ mod tests {
             ),
             (json!({ "instructions": ["docs/*.md", "../STYLE.md", "https://m.test/a.md"] }), true),
             (provider("ollama", json!({ "baseURL": "http://localhost:11434/v1" })), true),
-            (provider("proxy", json!({ "baseURL": "http://127.0.0.1:4000", "apiKey": "k" })), true),
+            (
+                provider("gateway", json!({ "baseURL": "http://127.0.0.1:4000", "apiKey": "k" })),
+                true,
+            ),
             (provider("openai", json!({ "apiKey": "{env:OPENAI_API_KEY}" })), true),
             (provider("openai", json!({ "apiKey": "{env:STRIPE_API_KEY}" })), false),
             (provider("openai", json!({ "baseURL": "http://localhost:4000" })), false),

@@ -37,8 +37,7 @@ crate::tests! {
     fn a_tools_own_failure_reaches_the_model(dialect: Dialect) {
         let done = worker(dialect, &Project::new()).run([Step::read("hunter2.txt")]);
 
-        // 1.x calls no hook after a failure.
-        assert_holds(&done.results[0], dialect.pick("hunter2.txt", "[masked].txt"));
+        assert_holds(&done.results[0], "[masked].txt");
     }
 
     fn every_path_of_a_patch_is_checked(dialect: Dialect) {
@@ -166,6 +165,7 @@ crate::tests! {
         let done = worker.prompt(session, [Step::write("a.txt", "x"), Step::shell("touch a.txt"), fetch]);
 
         assert!(done.script.last_request().offers("webfetch") && !project.exists("a.txt"));
-        assert_refused(&done.results);
+        assert_holds(&done.results[0], "only reads");
+        assert_refused(&done.results[1..]);
     }
 }
