@@ -113,7 +113,7 @@ fn in_place_of_opencode_delegate_work_is_done_in_the_project_and_reported_in_its
 
     assert_outcome(&failed, "VERIFIED_FAIL_AFTER_RETRIES", &["a.txt"]);
     assert_eq!(project.read("a.txt"), "x");
-    assert_contains(&failed["sandbox"], "a shell for the worker");
+    assert_contains(&failed["sandbox"], "lacks a shell");
     let waited = wait(&mcp, &failed).json();
     assert_eq!((&waited["status"], &waited["result"]), (&json!("failed"), &failed));
     assert_eq!(

@@ -120,7 +120,7 @@ impl Memory {
             Ok::<_, Error>((model, vectors))
         };
         let embedded = embedded.await;
-        let keyword_only = embedded.as_ref().err().map(ToString::to_string);
+        let keyword_only = embedded.as_ref().err().map(Error::in_full);
         let vector = embedded
             .ok()
             .and_then(|(model, mut vectors)| Some((vectors.pop()?, model.unrelated_cosine())));

@@ -119,7 +119,7 @@ impl Memory {
         };
         let (added, embedded) = tokio::join!(notes.add(chunks), embed);
         added?;
-        let keyword_only = embedded.as_ref().err().map(ToString::to_string);
+        let keyword_only = embedded.as_ref().err().map(Error::in_full);
         if keyword_only.is_some() || count > EMBEDDED_AT_ONCE {
             notes.fill_vectors_soon();
         }
