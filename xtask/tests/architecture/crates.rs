@@ -28,7 +28,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("ocmcp-macros", &["ocmcp-codegen"]),
     ("ocmcp-codegen", &[]),
     ("ocmcp-tests", &["ocmcp-codegen"]),
-    ("xtask", &["ocmcp-codegen", "ocmcp-tests", "ocmcp-tree"]),
+    ("xtask", &["ocmcp-codegen", "ocmcp-sandbox", "ocmcp-tests", "ocmcp-tree"]),
 ];
 
 /// Each dependency's real name, and whether only tests have it.
