@@ -125,7 +125,7 @@ impl Bench<'_> {
             copy.arg("-a").arg(original.path().join(".")).arg(project.path());
             floors.push(flushed(|| timed(|| Output::of(&mut copy, "").ok())));
             // A project in daily use has an index that matches its files.
-            project.git(&["update-index", "--refresh", "-q"]);
+            project.git(&["status", "--porcelain"]);
             firsts.push(flushed(|| self.guarded(Way::Stdio, &project, &json!({})).0));
         }
         let name = format!("{FILES} files, the first edit (target 1.5)");
